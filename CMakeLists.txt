@@ -3,6 +3,7 @@ project(trivet VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRIVET_TESTS "Build the C++ tests" OFF)
 option(TRIVET_WERROR "Treat warnings as errors" OFF)
+option(TRIVET_EMULATE_EXTENSIONS "For tests: run the VNNI and bf16 kernels on any x86" OFF)
 
 include(cmake/settings.cmake)
 
@@ -25,10 +26,28 @@ target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash
                                      PRIVATE hwy::hwy PkgConfig::cpuinfo Threads::Threads)
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
-# Highway compiles a pass for each instruction set; these have no micro-kernels.
+# Highway would also compile passes for instruction sets that have no micro-kernels.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(passes HWY_COMPILE_ONLY_STATIC
+             "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+else()
+  set(passes "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)"
+             $<$<BOOL:${TRIVET_EMULATE_EXTENSIONS}>:TRIVET_EMULATE_EXTENSIONS>)
+endif()
 trivet_sources(sources src simd)
-set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS "${passes}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Otherwise g++ parks addresses in the vector registers, whose ports are the busy ones, and leaves
+  # the long chains of an activation one behind the other.
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
+               -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+  set_property(SOURCE src/simd/highway/elementwise.cpp src/simd/highway/reductions.cpp
+               APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # On Arm it would load all of a tile's rows ahead, and spill sums to make room.
+  set_property(SOURCE src/simd/highway/products.cpp src/simd/highway/integer_products.cpp
+               APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
+endif()
 
 # The readers and verifiers of TFLite files, and of their metadata.
 set(generated ${PROJECT_BINARY_DIR}/generated)

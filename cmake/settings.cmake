@@ -24,6 +24,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # g++ 12 raises these falsely inside its own strings, optionals and intrinsics.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-Wno-psabi)  # notes on how g++ 9 passed some structs
+endif()
 if(TRIVET_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -17,6 +17,7 @@ struct Peaks {
   double float_operations = 0;    // on float32 in registers
   double integer_operations = 0;  // on 8-bit integers in registers, with exact sums
   double memory_bytes = 0;        // read from beyond the caches
+  double bf16_operations = 0;     // measured only if the program may have such products
 };
 
 // With the program's instruction set, and threads as in ExecutorOptions. It takes some tenths of a

@@ -59,6 +59,11 @@ DataType data_type(PyArrayObject* array) {
 }
 
 nb::object as_plain_array(nb::handle object) {
+  // Most are already, and NumPy takes a while to find that out.
+  if (PyArray_CheckExact(object.ptr()) &&
+      PyArray_ISCARRAY_RO(reinterpret_cast<PyArrayObject*>(object.ptr()))) {
+    return nb::borrow(object);
+  }
   try {
     return checked(PyArray_FROM_OF(object.ptr(), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED));
   } catch (const nb::python_error& error) {

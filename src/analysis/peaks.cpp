@@ -88,9 +88,11 @@ Peaks measure_peaks(const Program& program, int threads) {
   const Target& target = program.data().target;
   const simd::PeakLoops loops = simd::peak_loops(target.instruction_set);
   Trials trials(Executor(program, {.threads = threads}).threads());
+  const bool rounds = target.relaxed && loops.multiply_bf16 != nullptr;
   return {.float_operations = arithmetic_rate(trials, loops.multiply_floats),
           .integer_operations = arithmetic_rate(trials, loops.multiply_integers),
-          .memory_bytes = memory_rate(trials, loops, bytes_beyond_caches(target))};
+          .memory_bytes = memory_rate(trials, loops, bytes_beyond_caches(target)),
+          .bf16_operations = rounds ? arithmetic_rate(trials, loops.multiply_bf16) : 0};
 }
 
 }  // namespace trivet

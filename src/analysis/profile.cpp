@@ -130,8 +130,10 @@ double CommandProfile::bytes_per_second() const {
 }
 
 double CommandProfile::arithmetic_share(const Peaks& peaks) const {
+  const double floats =
+      cost.arithmetic == DataType::bf16 ? peaks.bf16_operations : peaks.float_operations;
   return ratio(operations_per_second(),
-               is_float(cost.arithmetic) ? peaks.float_operations : peaks.integer_operations);
+               is_float(cost.arithmetic) ? floats : peaks.integer_operations);
 }
 
 double CommandProfile::memory_share(const Peaks& peaks) const {

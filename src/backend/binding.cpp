@@ -46,23 +46,45 @@ Location Site::output(size_t i) {
   return assign(i, temporary(result(i).bytes()));
 }
 
-Location Site::output_over(std::initializer_list<size_t> operands) {
-  const auto lines_up = [&](size_t i) {
-    return std::ranges::find(operands, i) != operands.end() && operand(i).size == result().size &&
-           binding_.memory.ends_at(operand(i).location, result().bytes(), instruction_.step) &&
-           operand(i).bytes() == result().bytes();
+Location Site::overwrite(std::span<const ValueId> candidates, std::span<const ValueId> read) {
+  const auto lines_up = [&](const BoundValue& value) {
+    return value.size == result().size && value.bytes() == result().bytes() &&
+           binding_.memory.ends_at(value.location, result().bytes(), instruction_.step);
   };
-  for (const size_t candidate : operands) {
-    bool free = has(candidate) && lines_up(candidate);
-    for (size_t i = 0; free && i < operand_count(); ++i) {  // another may be a view of it
-      free = !has(i) || operand(i).location.buffer != operand(candidate).location.buffer ||
-             lines_up(i);
-    }
-    if (free) {
-      return assign(0, operand(candidate).location);
+  for (const ValueId candidate : candidates) {
+    const BoundValue& value = binding_.values[candidate];
+    const auto is_in_the_way = [&](ValueId other) {  // it may be a view of the candidate
+      return other != kAbsentValue &&
+             binding_.values[other].location.buffer == value.location.buffer &&
+             !lines_up(binding_.values[other]);
+    };
+    if (lines_up(value) && std::ranges::none_of(read, is_in_the_way)) {
+      return assign(0, value.location);
     }
   }
   return output();
+}
+
+Location Site::output_over(std::initializer_list<size_t> operands) {
+  std::vector<ValueId> candidates;
+  for (const size_t i : operands) {
+    if (has(i)) {
+      candidates.push_back(instruction_.inputs[i]);
+    }
+  }
+  // Any other operand is read out of step with the result, so its memory must stay.
+  for (size_t i = 0; i < operand_count(); ++i) {
+    if (has(i) && std::ranges::count(operands, i) == 0) {
+      std::erase_if(candidates, [&](ValueId candidate) {
+        return binding_.values[candidate].location.buffer == operand(i).location.buffer;
+      });
+    }
+  }
+  return overwrite(candidates, instruction_.inputs);
+}
+
+Location Site::output_over_any(std::span<const ValueId> read) {
+  return overwrite(read, read);
 }
 
 void Site::output_as_view(int64_t offset) {

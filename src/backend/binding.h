@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "backend/instruction.h"
@@ -39,6 +40,7 @@ class Site {
       : binding_(binding), instruction_(instruction) {}
 
   const Op& op() const { return instruction_.op; }
+  const Instruction& instruction() const { return instruction_; }
   int threads() const { return binding_.threads; }
 
   size_t operand_count() const { return instruction_.inputs.size(); }
@@ -64,6 +66,8 @@ class Site {
   // Writes over one of these operands if its life ends here. The kernel must read each of their
   // elements no later than it writes the result's element at the same place.
   Location output_over(std::initializer_list<size_t> operands);
+  // The same for work that is joined, where `read` is all that it reads.
+  Location output_over_any(std::span<const ValueId> read);
   // The result is a run of the first operand's bytes, and takes no work.
   void output_as_view(int64_t offset = 0);
 
@@ -73,6 +77,7 @@ class Site {
   Location attach(const Tensor& tensor) { return binding_.attach(tensor); }
 
  private:
+  Location overwrite(std::span<const ValueId> candidates, std::span<const ValueId> read);
   Location assign(size_t result, Location location);
 
   Binding& binding_;

@@ -87,6 +87,7 @@ void print_json(const Program& program, const Inputs& inputs, const Profile& pro
       {"instruction_set", program.instruction_set()},
       {"peaks", Json::object({{"float_operations_per_second", peaks.float_operations},
                               {"integer_operations_per_second", peaks.integer_operations},
+                              {"bf16_operations_per_second", peaks.bf16_operations},
                               {"memory_bytes_per_second", peaks.memory_bytes}})},
       {"runs", profile.runs},
       {"run_seconds", profile.run_seconds},
@@ -99,14 +100,16 @@ void print_json(const Program& program, const Inputs& inputs, const Profile& pro
 void print_text(const Program& program, const Inputs& inputs, const Profile& profile,
                 const Peaks& peaks) {
   print_profile_tables(profile, peaks);
+  const std::string bf16 =
+      peaks.bf16_operations > 0 ? fmt::format("{:.0f} in bf16, ", peaks.bf16_operations / 1e9) : "";
   print_section(
       "Run",
       {
           {"inputs", inputs.describe()},
           {"threads", fmt::format("{}, {}", profile.threads, program.instruction_set())},
           {"peak",
-           fmt::format("{:.0f} GFLOP/s in floats, {:.0f} in integers; {:.1f} GB/s from memory",
-                       peaks.float_operations / 1e9, peaks.integer_operations / 1e9,
+           fmt::format("{:.0f} GFLOP/s in floats, {}{:.0f} in integers; {:.1f} GB/s from memory",
+                       peaks.float_operations / 1e9, bf16, peaks.integer_operations / 1e9,
                        peaks.memory_bytes / 1e9)},
           {"commands", format_seconds(command_seconds(profile))},
           {"unobserved", fmt::format("{}, the median of {}", format_seconds(profile.run_seconds),

@@ -49,11 +49,17 @@ bool are_equal(const Tensor& a, const Tensor& b) {
          std::equal(a.data(), a.data() + a.byte_size(), b.data());
 }
 
+Target target_for(const CompileOptions& options) {
+  Target target = host_target();
+  target.relaxed = options.precision == Precision::relaxed;
+  return target;
+}
+
 class ProgramBuilder {
  public:
   explicit ProgramBuilder(const CompileOptions& options)
       : optimizes_(options.optimize),
-        compilation_{.target = host_target(), .placer = Placer(options)} {}
+        compilation_{.target = target_for(options), .placer = Placer(options)} {}
 
   void add(const std::string& name, const Graph& graph) {
     if (std::ranges::count(data_->entry_points, name, &EntryPoint::name) > 0) {

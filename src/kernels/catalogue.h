@@ -4,15 +4,19 @@
 #include <type_traits>
 
 #include "kernels/attention.h"
+#include "kernels/chain.h"
 #include "kernels/command.h"
 #include "kernels/convolution.h"
+#include "kernels/depthwise.h"
 #include "kernels/detection.h"
 #include "kernels/direct_convolution.h"
 #include "kernels/elementwise.h"
 #include "kernels/integer/conversion.h"
 #include "kernels/integer/convolution.h"
+#include "kernels/integer/depthwise.h"
 #include "kernels/integer/elementwise.h"
 #include "kernels/integer/reduction.h"
+#include "kernels/integer/winograd.h"
 #include "kernels/integer_lstm.h"
 #include "kernels/matmul.h"
 #include "kernels/movement.h"
@@ -45,7 +49,8 @@ using Catalogue =
                Attention, Recurrent, GatherElements, SelectDetections, IntegerLstmCell, Quantize,
                Dequantize, DynamicQuantize, Requantize, PackIntegers, IntegerConvolution,
                IntegerDepthwise, IntegerBinary, Lookup, IntegerResample, IntegerPool,
-               IntegerSoftmax, IntegerArgExtreme, Winograd, Separable, DirectConvolution>;
+               IntegerSoftmax, IntegerArgExtreme, Winograd, Separable, DirectConvolution, Chain,
+               ByteDepthwise, IntegerWinograd>;
 
 template <class Kernel>
 Command make_command(const Kernel& kernel, const Locations& operands) {

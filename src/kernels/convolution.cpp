@@ -3,13 +3,6 @@
 namespace trivet::kernels {
 namespace {
 
-// Patch rows start on cache lines, and never a multiple of 4 KiB apart, where they would compete
-// for the same cache sets.
-int64_t patch_stride(const Tiling& tiling) {
-  constexpr int64_t kLine = 16;
-  return round_up(tiling.depths.piece, kLine) | kLine;
-}
-
 // Copies the part `depths` of each output pixel's patch into a row of scratch.
 class PatchGatherer {
  public:
@@ -118,8 +111,10 @@ Footprint Convolution::footprint() const {
   return {
       .operands = {reads(volume.input_pixels() * groups * (panels.depth / volume.taps())),
                    reads(groups * panels.size()), reads(channels), reads(results), writes(results)},
-      .scratch_floats = tiling.rows.piece * patch_stride(tiling),
-      .multiply_adds = times(results, panels.depth)};
+      .scratch_floats = (tiling.rows.piece * spread(tiling.depths.piece)) +
+                        panels.staging({tiling.rows.piece, tiling.depths.piece}),
+      .multiply_adds = times(results, panels.depth),
+      .arithmetic = panels.arithmetic()};
 }
 
 Fault Convolution::run(const Task& task) const {
@@ -128,13 +123,14 @@ Fault Convolution::run(const Task& task) const {
   const Panels panels{layout, tiling.depths.total, tiling.columns.total};
   const int64_t channels = groups * panels.columns;
   const int64_t first_result = (rows.first * channels) + (group * panels.columns);
+  const Rows patches{task.scratch, spread(tiling.depths.piece)};
   const Product product{.panels = panels,
                         .b = task.data(weights) + (group * panels.size()),
                         .bias = advanced(task.data(bias), group * panels.columns),
                         .addend = {advanced(task.data(residual), first_result), channels},
                         .c = {task.data(output) + first_result, channels},
-                        .activation = activation};
-  const Rows patches{task.scratch, patch_stride(tiling)};
+                        .activation = activation,
+                        .staging = patches[tiling.rows.piece]};
   for (int64_t pass = 0; pass < tiling.passes(); ++pass) {
     const Span depths = tiling.depths[pass];
     if (depths.size() > 0) {
@@ -146,40 +142,6 @@ Fault Convolution::run(const Task& task) const {
     multiply_part(*task.micro, product, patches, rows.size(),
                   tiling.columns_of(task.index / groups), depths);
   }
-  return {};
-}
-
-Footprint Depthwise::footprint() const {
-  const int64_t results = pixels.total * channels;
-  return {.operands = {reads(volume.input_pixels() * channels), reads(volume.taps() * channels),
-                       reads(channels), reads(results), writes(results)},
-          .multiply_adds = times(results, volume.taps())};
-}
-
-Fault Depthwise::run(const Task& task) const {
-  const Epilogue epilogue(activation);
-  const ConstRows x{task.data(input), channels};
-  for_each_strip(volume, pixels[task.index], [&](const Strip& strip) {
-    const Span taps = taps_inside(volume.y, strip.y);
-    const int64_t top = taps.size() > 0 ? position(volume.y, strip.y, taps.first) : 0;
-    const Rows y = Rows{task.data(output), channels}.from(strip.row_start);
-    task.micro->depthwise_row({
-        .axis = volume.x,
-        .first = strip.x.first,
-        .last = strip.x.last,
-        .channels = channels,
-        .kernel_rows = taps.size(),
-        .input = {x[volume.input_row(strip.image, 0, top)],
-                  volume.y.dilation * volume.x.input * channels},
-        .weights = task.data(weights) + (taps.first * volume.x.kernel * channels),
-        .bias = task.data(bias),
-        .residual = advanced(task.data(residual), strip.row_start * channels),
-        .output = y.data,
-        .clamp = epilogue.clamp,
-    });
-    activate_rows(*task.micro, epilogue.rest, y.from(strip.x.first),
-                  {1, strip.x.size() * channels});
-  });
   return {};
 }
 

@@ -22,19 +22,6 @@ struct Convolution {
   Fault run(const Task& task) const;
 };
 
-// One filter for each channel, as [y taps, x taps, channels]; z has size 1.
-struct Depthwise {
-  enum Operand { input, weights, bias, residual, output };
-  Volume volume;
-  int64_t channels = 0;
-  Split pixels;
-  Activation activation;
-
-  int64_t tasks() const { return pixels.pieces(); }
-  Footprint footprint() const;
-  Fault run(const Task& task) const;
-};
-
 // A transposed convolution's second half. A product has given every input pixel's contributions,
 // as [input pixels, groups, taps, channels of a group]; this sums those that land on each output.
 // Input i and tap k land on i * stride + k * dilation - pad.

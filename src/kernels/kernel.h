@@ -72,7 +72,10 @@ struct Split {
   int64_t total = 0;
   int64_t piece = 1;
 
-  constexpr int64_t pieces() const { return ceil_divide(total, piece); }
+  constexpr int64_t pieces() const {
+    return total > piece ? ceil_divide(total, piece)
+                         : lesser<int64_t>(total, 1);  // mostly no division
+  }
   constexpr Span operator[](int64_t i) const { return {i * piece, lesser(total, (i + 1) * piece)}; }
 };
 

@@ -8,11 +8,13 @@ Footprint MatMul::footprint() const {
   const int64_t results = batch.reach(output) + (last_row * output_stride) + b.columns;
   const bool packed = form == Right::packed;
   const Panels piece{layout, b.depth, tiling.columns.piece};
-  return {.operands = {reads(batch.reach(left) + (last_row * left_stride) + b.depth),
-                       reads(batch.reach(right) + (packed ? b.size() : b.depth * b.columns)),
-                       writes(results), reads(b.columns), reads(results)},
-          .scratch_floats = packed ? 0 : piece.size(),
-          .multiply_adds = times(batch.size(), tiling.rows.total, b.depth, b.columns)};
+  return {
+      .operands = {reads(batch.reach(left) + (last_row * left_stride) + b.depth),
+                   reads(batch.reach(right) + (packed ? b.size() : b.depth * b.columns)),
+                   writes(results), reads(b.columns), reads(results)},
+      .scratch_floats = packed ? b.staging({tiling.rows.piece, tiling.depths.piece}) : piece.size(),
+      .multiply_adds = times(batch.size(), tiling.rows.total, b.depth, b.columns),
+      .arithmetic = b.arithmetic()};
 }
 
 Fault MatMul::run(const Task& task) const {
@@ -25,7 +27,8 @@ Fault MatMul::run(const Task& task) const {
                   .bias = task.data(bias),
                   .addend = {advanced(task.data(residual), first_result), output_stride},
                   .c = {task.data(output) + first_result, output_stride},
-                  .activation = activation};
+                  .activation = activation,
+                  .staging = task.scratch};
 
   if (form != Right::packed) {
     // This task's columns become a packed matrix of their own.

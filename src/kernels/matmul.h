@@ -14,7 +14,7 @@ struct MatMul {
 
   Walk<3> batch;
   Tiling tiling;
-  PanelLayout layout;
+  PanelLayout layout;  // bf16 only if the right side is packed
   int64_t left_stride = 0;
   int64_t output_stride = 0;
   Right form = Right::packed;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/axis.h"
 #include "kernels/integer/micro_kernels.h"
 #include "kernels/rows.h"
 #include "trivet/functions.h"
@@ -26,6 +27,12 @@ struct Clamp {
 struct PanelLayout {
   int32_t lanes = 1;
   int32_t width = 1;
+  bool bf16 = false;  // each lane holds two neighbouring depths, the first in its lower half
+
+  // In whole vectors. Their size is a power of two.
+  constexpr int64_t padded(int64_t columns) const {
+    return (columns + lanes - 1) & -int64_t{lanes};
+  }
 };
 
 // Row blocks that are multiples of this fill every instruction set's tiles.
@@ -40,6 +47,7 @@ struct Runs {
 
 // c = clamp(a @ b + bias + addend), for one panel.
 struct PanelProduct {
+  bool bf16 = false;  // each element of a and of b is a pair, and counts as one depth
   Extent extent;
   int64_t depth = 0;  // of one run
   ConstRows a;
@@ -54,16 +62,6 @@ struct PanelProduct {
   int64_t next_count = 0;
 };
 
-// One spatial axis of a window: output o and tap k meet input o * stride + k * dilation - pad.
-struct Axis {
-  int64_t input = 1;
-  int64_t output = 1;
-  int64_t kernel = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t pad = 0;
-};
-
 // Part of one output row of a depthwise convolution: clamp(sum + bias + residual).
 struct DepthwiseRow {
   Axis axis;
@@ -75,6 +73,15 @@ struct DepthwiseRow {
   const float* weights = nullptr;   // [kernel_rows, axis.kernel, channels]
   const float* bias = nullptr;      // optional
   const float* residual = nullptr;  // optional; like `output`, the whole row
+  float* output = nullptr;
+  Clamp clamp;
+};
+
+// output = clamp(sum + bias). The input and the output are the whole image's.
+struct DepthwiseLines {
+  SlidingWindow window;
+  const float* input = nullptr;
+  const float* bias = nullptr;  // optional
   float* output = nullptr;
   Clamp clamp;
 };
@@ -109,11 +116,22 @@ struct PixelReduction {
   int64_t channels = 0;
   float scale = 1;
   float* output = nullptr;
+  Repeats windows;
 };
 
 struct SoftmaxOptions {
   bool logarithm = false;
   bool zero_masked_rows = false;  // a row of -infinity gives zeros, not NaN
+};
+
+// The next columns of a softmax that takes its rows a part at a time. Each score becomes
+// exp(score - peak), and the results of the earlier parts are then too large by a row's factor.
+struct RunningSoftmax {
+  Rows scores;
+  Extent extent;
+  float* peaks = nullptr;   // of each row so far; -infinity at first
+  float* totals = nullptr;  // of each row's exponentials so far; 0 at first
+  float* factors = nullptr;
 };
 
 struct NormOptions {
@@ -135,6 +153,7 @@ constexpr bool has_micro_kernel(BinaryFunction function) {
 struct MicroKernels {
   void (*multiply_panel)(const PanelProduct& product);
   void (*depthwise_row)(const DepthwiseRow& row);
+  void (*depthwise_lines)(const DepthwiseLines& lines);
   void (*winograd_input)(const WinogradInput& job);
   void (*winograd_output)(const WinogradOutput& job);
 
@@ -146,6 +165,13 @@ struct MicroKernels {
   // These two keep every bit, so they serve any 4-byte type. `extent` is y's.
   void (*copy)(Broadcast x, Rows y, Extent extent);
   void (*transpose)(ConstRows x, Rows y, Extent extent);
+  // Makes `count` pixels of three planes, whose elements have 1 or 4 bytes.
+  void (*join_planes)(ConstByteRows planes, int64_t element_size, uint8_t* y, int64_t count);
+
+  // These two round to bf16, and pair neighbouring columns, or rows. `extent` is x's, and an odd
+  // one out is paired with 0. They and bf16 products are tuned only where the processor has them.
+  void (*pair_columns)(ConstRows x, Rows y, Extent extent);
+  void (*pair_rows)(ConstRows x, Rows y, Extent extent);
 
   void (*reduce_pixels)(const PixelReduction& reduction);
   // y[r] = scale * the reduction of row r
@@ -153,6 +179,7 @@ struct MicroKernels {
   // y[c] = the sum down column c of (x - mean[c])^2
   void (*column_deviations)(ConstRows x, const float* mean, float* y, Extent extent);
   void (*softmax)(SoftmaxOptions options, ConstRows x, Rows y, Extent extent);
+  void (*continue_softmax)(const RunningSoftmax& softmax);
   void (*normalize)(const NormOptions& options, ConstRows x, Rows y, Extent extent);
 
   IntegerMicroKernels integer;

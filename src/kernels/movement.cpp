@@ -38,6 +38,24 @@ bool copy_in_runs(const Copy& copy, const Task& task, const std::byte* x) {
   return true;
 }
 
+// The same for a picture's three planes, which become its pixels.
+bool join_planes(const Copy& copy, const Task& task, const std::byte* x) {
+  const Walk<2>& walk = copy.walk;
+  const int64_t size = copy.element_size;
+  if (walk.columns().count != 3 || walk.columns().strides[Copy::output] != 1 ||
+      walk.rows().strides[Copy::input] != 1 || walk.rows().strides[Copy::output] != 3 ||
+      (size != 1 && size != 4) || (copy.elements.pieces() > 1 && copy.elements.piece % 3 != 0)) {
+    return false;
+  }
+  walk.for_each_block(copy.elements[task.index], [&](const auto& at, Extent extent) {
+    const ConstByteRows planes{reinterpret_cast<const uint8_t*>(x) + (at[Copy::input] * size),
+                               walk.columns().strides[Copy::input] * size};
+    task.micro->join_planes(
+        planes, size, task.data<uint8_t>(Copy::output) + (at[Copy::output] * size), extent.rows);
+  });
+  return true;
+}
+
 // kBytes is the slices' size where that is small enough for memcpy to be worth inlining, or 0.
 template <int64_t kBytes>
 Fault gather(const Gather& kernel, const Task& task) {
@@ -89,7 +107,7 @@ Footprint Copy::footprint() const {
 
 Fault Copy::run(const Task& task) const {
   const std::byte* origin = task.operands[input] + (walk.reach(input, -1) * element_size);
-  if (!copy_in_runs(*this, task, origin)) {
+  if (!copy_in_runs(*this, task, origin) && !join_planes(*this, task, origin)) {
     with_word(element_size, [&]<class Word>(Word) {
       const auto* x = reinterpret_cast<const Word*>(origin);
       Word* y = task.data<Word>(output);

@@ -6,23 +6,40 @@
 
 namespace trivet::kernels {
 
+// A stride for rows of scratch: an odd number of cache lines, so that neighbouring rows do not
+// compete for the same cache sets.
+constexpr int64_t spread(int64_t floats) {
+  constexpr int64_t kLine = 16;
+  return round_up(floats, kLine) | kLine;
+}
+
 // A matrix of `depth` by `columns`, packed.
 struct Panels {
   PanelLayout layout;
   int64_t depth = 0;
   int64_t columns = 0;
 
+  // How many packed rows hold so many depths.
+  int64_t rows_for(int64_t depths) const { return layout.bf16 ? (depths + 1) / 2 : depths; }
+
   // In floats.
-  int64_t size() const { return depth * round_up<int64_t>(columns, layout.lanes); }
+  int64_t size() const { return rows_for(depth) * layout.padded(columns); }
+
+  // What a product needs for so much of its left side at once, in floats.
+  int64_t staging(Extent left) const {
+    return layout.bf16 ? left.rows * spread(rows_for(left.columns)) : 0;
+  }
+
+  DataType arithmetic() const { return layout.bf16 ? DataType::bf16 : DataType::f32; }
 
   // The padded width of the panel that starts at `column`.
   int64_t width(int64_t column) const {
-    return lesser<int64_t>(layout.width, round_up<int64_t>(columns - column, layout.lanes));
+    return lesser<int64_t>(layout.width, layout.padded(columns - column));
   }
 
   template <class T>
   RowsOf<T> panel(T* packed, int64_t column) const {
-    return {packed + (column * depth), width(column)};
+    return {packed + (column * rows_for(depth)), width(column)};
   }
 };
 
@@ -47,11 +64,12 @@ struct Product {
   ConstRows addend;  // it may be c
   Rows c;
   Activation activation;
+  float* staging = nullptr;  // scratch, of Panels::staging
 };
 
 // Adds the part of the product that `depths` of b make, to `rows` rows and those columns, which
 // start at a panel. `a` holds just those depths. The first part brings in the bias and the addend,
-// and the last applies the activation.
+// and the last applies the activation. Parts start at even depths.
 void multiply_part(const MicroKernels& micro, const Product& product, ConstRows a, int64_t rows,
                    Span columns, Span depths);
 

@@ -1,18 +1,11 @@
+#include "base/half.h"
 #include "kernels/micro_kernels.h"
+#include "kernels/plain_loops.h"
 #include "kernels/scalar_math.h"
 #include "kernels/winograd_matrices.h"
 
 namespace trivet::kernels {
 namespace {
-
-template <class Visit>
-void for_each_element(Extent extent, const Visit& visit) {
-  for (int64_t row = 0; row < extent.rows; ++row) {
-    for (int64_t column = 0; column < extent.columns; ++column) {
-      visit(row, column);
-    }
-  }
-}
 
 const float* address(Broadcast x, int64_t row, int64_t column) {
   return x.rows[row] + (x.repeated ? 0 : column);
@@ -52,12 +45,43 @@ float squared_deviations(ConstRows column, int64_t count, float mean) {
   return static_cast<float>(total);
 }
 
+using Pair = std::array<uint16_t, 2>;
+
+// Pairs are not floats, so they move as bytes.
+Pair load_pair(const float* from) {
+  Pair pair;
+  __builtin_memcpy(pair.data(), from, sizeof(pair));
+  return pair;
+}
+
+void store_pair(float first, float second, float* to) {
+  const Pair pair = {float_to_bf16(first), float_to_bf16(second)};
+  __builtin_memcpy(to, pair.data(), sizeof(pair));
+}
+
+float dot(Pair a, Pair b) {
+  return (bf16_to_float(a[0]) * bf16_to_float(b[0])) + (bf16_to_float(a[1]) * bf16_to_float(b[1]));
+}
+
+void pair_columns(ConstRows x, Rows y, Extent extent) {
+  for_each_element({extent.rows, (extent.columns + 1) / 2}, [&](int64_t r, int64_t c) {
+    store_pair(x[r][2 * c], (2 * c) + 1 < extent.columns ? x[r][(2 * c) + 1] : 0, y[r] + c);
+  });
+}
+
+void pair_rows(ConstRows x, Rows y, Extent extent) {
+  for_each_element({(extent.rows + 1) / 2, extent.columns}, [&](int64_t r, int64_t c) {
+    store_pair(x[2 * r][c], (2 * r) + 1 < extent.rows ? x[(2 * r) + 1][c] : 0, y[r] + c);
+  });
+}
+
 void multiply_panel(const PanelProduct& product) {
   for_each_element(product.extent, [&](int64_t row, int64_t column) {
     float sum = product.bias != nullptr ? product.bias[column] : 0;
     for_each_element({product.runs.count, product.depth}, [&](int64_t run, int64_t k) {
-      sum += product.a[row][(run * product.runs.a_stride) + k] *
-             product.b[(run * product.runs.b_rows) + k][column];
+      const float* a = product.a[row] + (run * product.runs.a_stride) + k;
+      const float* b = product.b[(run * product.runs.b_rows) + k] + column;
+      sum += product.bf16 ? dot(load_pair(a), load_pair(b)) : *a * *b;
     });
     sum += product.addend.data != nullptr ? product.addend[row][column] : 0;
     product.c[row][column] = clamped(sum, product.clamp);
@@ -79,6 +103,16 @@ void depthwise_row(const DepthwiseRow& row) {
     const int64_t at = (pixel * row.channels) + channel;
     row.output[at] = clamped(sum + (row.residual != nullptr ? row.residual[at] : 0), row.clamp);
   });
+}
+
+void depthwise_lines(const DepthwiseLines& lines) {
+  const SlidingWindow& window = lines.window;
+  for_each_sum(
+      window, [&](int64_t at) { return lines.input[at]; },
+      [&](int64_t pixel, int64_t channel, float sum) {
+        lines.output[(pixel * window.channels) + channel] =
+            clamped(sum + (lines.bias != nullptr ? lines.bias[channel] : 0), lines.clamp);
+      });
 }
 
 // An element of matrix * square * the matrix's transpose.
@@ -145,14 +179,22 @@ void transpose(ConstRows x, Rows y, Extent extent) {
       extent, [&](int64_t r, int64_t c) { __builtin_memcpy(y[r] + c, x[c] + r, sizeof(float)); });
 }
 
+void join_planes(ConstByteRows planes, int64_t element_size, uint8_t* y, int64_t count) {
+  for_each_element({count, 3}, [&](int64_t pixel, int64_t plane) {
+    __builtin_memcpy(y + (((3 * pixel) + plane) * element_size),
+                     planes[plane] + (pixel * element_size), element_size);
+  });
+}
+
 void reduce_pixels(const PixelReduction& pixels) {
-  for (int64_t channel = 0; channel < pixels.channels; ++channel) {
+  for_each_element({pixels.windows.count, pixels.channels}, [&](int64_t window, int64_t channel) {
+    const ConstRows input = pixels.input.from(0, (window * pixels.windows.step) + channel);
     double total = identity_of(pixels.reduction);
     for_each_element(pixels.grid, [&](int64_t y, int64_t x) {
-      total = reduce(pixels.reduction, total, pixels.input[y][(x * pixels.pixel_stride) + channel]);
+      total = reduce(pixels.reduction, total, input[y][x * pixels.pixel_stride]);
     });
-    pixels.output[channel] = static_cast<float>(total) * pixels.scale;
-  }
+    pixels.output[(window * pixels.channels) + channel] = static_cast<float>(total) * pixels.scale;
+  });
 }
 
 void reduce_rows(Reduction reduction, ConstRows x, float scale, float* y, Extent extent) {
@@ -189,6 +231,24 @@ void softmax(SoftmaxOptions options, ConstRows x, Rows y, Extent extent) {
   }
 }
 
+void continue_softmax(const RunningSoftmax& job) {
+  for (int64_t row = 0; row < job.extent.rows; ++row) {
+    float* scores = job.scores[row];
+    const float peak = combine(BinaryFunction::maximum, job.peaks[row],
+                               reduce_row(Reduction::maximum, scores, job.extent.columns));
+    const auto weight = [&](float score) {
+      return activate({UnaryFunction::exp}, score - (peak == -kInfinity ? 0 : peak));
+    };
+    for (int64_t c = 0; c < job.extent.columns; ++c) {
+      scores[c] = weight(scores[c]);
+    }
+    job.factors[row] = weight(job.peaks[row]);
+    job.peaks[row] = peak;
+    job.totals[row] = (job.totals[row] * job.factors[row]) +
+                      reduce_row(Reduction::sum, scores, job.extent.columns);
+  }
+}
+
 void normalize(const NormOptions& options, ConstRows x, Rows y, Extent extent) {
   const auto count = static_cast<float>(extent.columns);
   for (int64_t row = 0; row < extent.rows; ++row) {
@@ -210,6 +270,7 @@ MicroKernels plain_micro_kernels() {
   return {
       .multiply_panel = multiply_panel,
       .depthwise_row = depthwise_row,
+      .depthwise_lines = depthwise_lines,
       .winograd_input = winograd_input,
       .winograd_output = winograd_output,
       .unary = unary,
@@ -217,10 +278,14 @@ MicroKernels plain_micro_kernels() {
       .multiply_add = multiply_add,
       .copy = copy,
       .transpose = transpose,
+      .join_planes = join_planes,
+      .pair_columns = pair_columns,
+      .pair_rows = pair_rows,
       .reduce_pixels = reduce_pixels,
       .reduce_rows = reduce_rows,
       .column_deviations = column_deviations,
       .softmax = softmax,
+      .continue_softmax = continue_softmax,
       .normalize = normalize,
       .integer = plain_integer_micro_kernels(),
   };

@@ -7,6 +7,7 @@
 namespace trivet::kernels {
 
 inline constexpr float kLog2E = 1.44269504F;
+inline constexpr float kLog2ERest = 1.92596299e-8F;
 // ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 inline constexpr float kLn2High = 0.693359375F;
 inline constexpr float kLn2Low = -2.12194440e-4F;
@@ -21,6 +22,10 @@ inline constexpr float kErfSaturates = 3.9F;
 // exp(r) - 1 = r + r^2 P(r) for |r| <= ln(2) / 2: a least-squares fit, within 3e-8 relative.
 inline constexpr std::array kExpm1 = {1.39336578e-3F, 8.36318609e-3F, 4.16664648e-2F,
                                       1.66665769e-1F, 0.5F};
+
+// 2^r = P(r) for |r| <= 1/2: a minimax fit, within 1e-7 relative.
+inline constexpr std::array kExp2 = {1.32647273e-3F, 9.67151299e-3F, 5.55073358e-2F,
+                                     2.40222424e-1F, 6.93147004e-1F, 1.F};
 
 // log((1 + s) / (1 - s)) = s P(s^2) for |s| <= 1/3: the series of 2 atanh(s).
 inline constexpr std::array kLogRatio = {2.F / 13, 2.F / 11, 2.F / 9, 2.F / 7,

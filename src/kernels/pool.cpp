@@ -15,7 +15,7 @@ Footprint Pool::footprint() const {
 }
 
 Fault Pool::run(const Task& task) const {
-  for_each_window(task.index, [&](const PoolWindow& window) {
+  for_each_run(task.index, [&](const PoolWindow& window) {
     task.micro->reduce_pixels({
         .reduction = reduction,
         .grid = window.grid,
@@ -24,6 +24,7 @@ Fault Pool::run(const Task& task) const {
         .channels = channels,
         .scale = reduction == Reduction::mean ? 1 / static_cast<float>(window.divisor) : 1,
         .output = task.data(output) + window.output,
+        .windows = window.repeats,
     });
   });
   return {};

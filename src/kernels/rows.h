@@ -29,6 +29,12 @@ struct Extent {
   int64_t columns = 0;
 };
 
+// A window that is taken so many times, each `step` elements further on, for neighbouring outputs.
+struct Repeats {
+  int64_t count = 1;
+  int64_t step = 0;
+};
+
 // Rows that may instead hold one element each, which stands for the whole row.
 template <class T>
 struct BroadcastOf {

@@ -1,6 +1,6 @@
 #include "kernels/separable.h"
 
-#include "kernels/convolution.h"
+#include "kernels/depthwise.h"
 
 namespace trivet::kernels {
 namespace {
@@ -35,7 +35,8 @@ class Window {
               .b = task_.data(Separable::expand_weights),
               .bias = task_.data(Separable::expand_bias),
               .c = {expanded[kept], kernel_.channels},
-              .activation = expand.activation},
+              .activation = expand.activation,
+              .staging = task_.scratch + kernel_.expanded_floats() + kernel_.convolved_floats()},
              pixels.from(kernel_.volume.input_row(image_, 0, lines.first + kept)),
              (lines.size() - kept) * width);
     held_ = lines;
@@ -69,7 +70,8 @@ Footprint Separable::footprint() const {
           .scratch_floats = scratch_floats(),
           .multiply_adds =
               times(volume.input_pixels(), expand.panels.depth, channels) +
-              times(volume.output_pixels(), channels, volume.taps() + project.panels.columns)};
+              times(volume.output_pixels(), channels, volume.taps() + project.panels.columns),
+          .arithmetic = (project.present() ? project : expand).panels.arithmetic()};
 }
 
 Fault Separable::run(const Task& task) const {
@@ -103,7 +105,8 @@ Fault Separable::run(const Task& task) const {
               .bias = task.data(project_bias),
               .addend = {addend, columns},
               .c = {y, columns},
-              .activation = project.activation},
+              .activation = project.activation,
+              .staging = convolved + convolved_floats()},
              {convolved, channels}, pixels);
   }
   return {};

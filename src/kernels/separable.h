@@ -45,8 +45,14 @@ struct Separable {
     return expand.present() ? round_up<int64_t>(lines_under(strip) * volume.x.input * channels, 16)
                             : 0;
   }
+  int64_t convolved_floats() const {
+    return project.present() ? round_up<int64_t>(strip * volume.x.output * channels, 16) : 0;
+  }
   int64_t scratch_floats() const {
-    return expanded_floats() + (project.present() ? strip * volume.x.output * channels : 0);
+    return expanded_floats() + convolved_floats() +
+           greater(
+               expand.panels.staging({lines_under(strip) * volume.x.input, expand.panels.depth}),
+               project.panels.staging({strip * volume.x.output, channels}));
   }
 
   int64_t tasks() const { return volume.images * lines.pieces(); }

@@ -8,7 +8,7 @@ namespace trivet::kernels {
 // Counted after neighbouring axes have been merged.
 inline constexpr size_t kMaxAxes = 8;
 
-template <size_t kOperands>
+template <size_t kOperands, size_t kAxes = kMaxAxes>
 struct Walk {
   using Offsets = std::array<int64_t, kOperands>;
 
@@ -18,7 +18,7 @@ struct Walk {
   };
 
   int32_t depth = 0;
-  std::array<Loop, kMaxAxes> loops = {};  // the innermost first; those past `depth` run once
+  std::array<Loop, kAxes> loops = {};  // the innermost first; those past `depth` run once
 
   const Loop& columns() const { return loops[0]; }
   const Loop& rows() const { return loops[1]; }

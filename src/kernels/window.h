@@ -77,4 +77,23 @@ void for_each_strip(const Volume& volume, Span pixels, const Visit& visit) {
   }
 }
 
+// Cuts a span of whole lines of output pixels at the ends of images, and into so many lines at
+// most, calling `visit(image, its lines)` for each part. z has size 1.
+template <class Visit>
+void for_each_band(const Volume& volume, Span pixels, int64_t most, const Visit& visit) {
+  const int64_t height = volume.y.output;
+  const int64_t first = pixels.first / volume.x.output;
+  int64_t image = first / height;
+  int64_t line = first % height;
+  for (int64_t left = pixels.size() / volume.x.output; left > 0;) {
+    const int64_t count = lesser(lesser(most, left), height - line);
+    visit(image, Span{line, line + count});
+    left -= count;
+    if (line += count; line == height) {
+      line = 0;
+      ++image;
+    }
+  }
+}
+
 }  // namespace trivet::kernels

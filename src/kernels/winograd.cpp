@@ -1,13 +1,9 @@
 #include "kernels/winograd.h"
 
+#include "kernels/winograd_tiles.h"
+
 namespace trivet::kernels {
 namespace {
-
-// An odd number of cache lines, so that neighbouring rows do not compete for the same cache sets.
-int64_t spread(int64_t floats) {
-  constexpr int64_t kLine = 16;
-  return round_up(floats, kLine) | kLine;
-}
 
 // The parts of a task's scratch, in floats.
 struct Workspace {
@@ -27,48 +23,15 @@ struct Workspace {
         end(products + (kernel.places() * product_stride)) {}
 };
 
-// A tile's first output.
-struct Corner {
-  int64_t image;
-  int64_t y;
-  int64_t x;
-};
-
-// Calls `visit(count of tiles before it in the span, corner)`.
-template <class Visit>
-void for_each_tile(const Winograd& kernel, Span tiles, const Visit& visit) {
-  const Volume& volume = kernel.volume;
-  const int64_t across = ceil_divide(volume.x.output, kernel.tile);
-  const int64_t down = ceil_divide(volume.y.output, kernel.tile);
-  Corner at{tiles.first / across / down, tiles.first / across % down * kernel.tile,
-            tiles.first % across * kernel.tile};
-  for (int64_t i = 0; i < tiles.size(); ++i) {
-    visit(i, at);
-    if (at.x += kernel.tile; at.x >= volume.x.output) {
-      at = at.y + kernel.tile < volume.y.output ? Corner{at.image, at.y + kernel.tile, 0}
-                                                : Corner{at.image + 1, 0, 0};
-    }
-  }
-}
-
 void transform_inputs(const Winograd& kernel, const Task& task, Span tiles) {
   const Volume& volume = kernel.volume;
   const Workspace space(kernel);
-  const int64_t side = kernel.tile + 2;
   const int64_t channels = kernel.tiling.depths.total;
   const ConstRows pixels{task.data(Winograd::input), channels};
   fill_zeros(*task.micro, {task.scratch}, {1, channels});
   WinogradInput job{.tile = kernel.tile, .channels = channels};
-  for_each_tile(kernel, tiles, [&](int64_t i, Corner corner) {
-    for (int64_t row = 0; row < side; ++row) {
-      const int64_t y = position(volume.y, corner.y, row);
-      const int64_t line = volume.input_row(corner.image, 0, y);
-      for (int64_t column = 0; column < side; ++column) {
-        const int64_t x = position(volume.x, corner.x, column);
-        const bool is_inside = y >= 0 && y < volume.y.input && x >= 0 && x < volume.x.input;
-        job.pixels[(row * side) + column] = is_inside ? pixels[line + x] : task.scratch;
-      }
-    }
+  for_each_tile(volume, kernel.tile, tiles, [&](int64_t i, Corner corner) {
+    find_pixels<float>(volume, kernel.tile, corner, pixels, task.scratch, job.pixels);
     job.places = {task.scratch + space.inputs + (i * space.tile_stride), space.input_stride};
     task.micro->winograd_input(job);
   });
@@ -105,7 +68,7 @@ void transform_outputs(const Winograd& kernel, const Task& task, Span tiles, Spa
                      .bias = advanced(task.data(Winograd::bias), columns.first),
                      .clamp = epilogue.clamp};
   int64_t waiting = 0;  // pixels
-  for_each_tile(kernel, tiles, [&](int64_t i, Corner corner) {
+  for_each_tile(volume, kernel.tile, tiles, [&](int64_t i, Corner corner) {
     const int64_t line = (corner.image * volume.y.output) + corner.y;
     const int64_t first = (((line * volume.x.output) + corner.x) * channels) + columns.first;
     job.places = {task.scratch + space.products + (i * kernel.layout.width), space.product_stride};

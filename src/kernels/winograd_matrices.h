@@ -50,4 +50,25 @@ constexpr WinogradMatrices winograd_matrices(int64_t tile) {
                       {0, a * aa, -a * aa, b * bb, -b * bb, 1}}}};
 }
 
+// F(4, 3) in integers, at 0, infinity, and plus and minus 1 and 2. Transformed bytes and weights
+// fit 16 bits, and a tile comes out as 576 times its sums, modulo 2^32. That is 9 * 64, and 9 has
+// an inverse, so a sum is exact if 26 bits hold it.
+struct IntegerWinogradMatrices {
+  using Matrix = std::array<std::array<int32_t, 6>, 6>;
+  static constexpr Matrix kFilter = {
+      {{6, 0, 0}, {-1, -1, -1}, {-1, 1, -1}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}}};
+  static constexpr Matrix kInput = {{{4, 0, -5, 0, 1, 0},
+                                     {0, -4, -4, 1, 1, 0},
+                                     {0, 4, -4, -1, 1, 0},
+                                     {0, -2, -1, 2, 1, 0},
+                                     {0, 2, -1, -2, 1, 0},
+                                     {0, 4, 0, -5, 0, 1}}};
+  static constexpr Matrix kOutput = {
+      {{1, 4, 4, 1, 1, 0}, {0, 4, -4, 2, -2, 0}, {0, 4, 4, 4, 4, 0}, {0, 4, -4, 8, -8, 4}}};
+
+  static constexpr int32_t kInverseOfNine = 0x38e38e39;
+  static constexpr int kShift = 6;
+  static constexpr int64_t kLargestSum = (int64_t{1} << (31 - kShift)) - 1;
+};
+
 }  // namespace trivet::kernels

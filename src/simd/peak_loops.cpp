@@ -4,7 +4,13 @@
 #define HWY_TARGET_INCLUDE "simd/peak_loops.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/x86/integers-inl.h"
+#include "simd/highway/integers-inl.h"
+
+#if HWY_ARCH_X86
+#define TRIVET_IN_A_VECTOR "+v"
+#else
+#define TRIVET_IN_A_VECTOR "+w"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace trivet::simd::HWY_NAMESPACE {
@@ -56,14 +62,31 @@ void read(const std::byte* data, int64_t bytes) {
   }
   conceal(bits);
 }
-#endif
 
-#if TRIVET_X86_PASS
-template <Factors kFactors>
+int64_t multiply_bf16(int64_t rounds) {
+  const auto step = [](Vector sum, Vector x)
+                        TRIVET_INLINED { return add_bf16_products(sum, x, x); };
+  return 2 * kLanes * repeat(rounds, splat(0.5F), step);
+}
+
+template <class Dot>
 int64_t multiply_integers(int64_t rounds) {
-  const auto step = [](Ints sum, Ints x)
-                        TRIVET_INLINED { return add_products<kFactors>(sum, sum, x); };
-  return kLanes * count_of(kFactors) * repeat(rounds, hn::Set(kInts, 0x01030507), step);
+  const auto step = [](Ints sum, Ints x) TRIVET_INLINED {
+    asm volatile("" : TRIVET_IN_A_VECTOR(x.raw));  // or the products leave the loop
+    return Dot::add(sum, x, x);
+  };
+  return kLanes * count_of(Dot::kFactors) * repeat(rounds, hn::Set(kInts, 0x01030507), step);
+}
+
+PeakLoops loops_for(const Target& target) {
+  const InstructionSet set = target.instruction_set;
+  PeakLoops loops{.multiply_floats = multiply_floats,
+                  .multiply_bf16 = traits_of(set).bf16 ? multiply_bf16 : nullptr,
+                  .read = read};
+  const auto choose = [&]<class Dot>(Dot) { loops.multiply_integers = multiply_integers<Dot>; };
+  const Factors factors = target.takes_bounded_quads() ? Factors::quad : target.factors();
+  has_vnni(set) ? with_dot<true>(factors, choose) : with_dot<false>(factors, choose);
+  return loops;
 }
 #endif
 
@@ -76,19 +99,19 @@ namespace {
 
 // What a compiler can make of plain loops: the vectors that every 64-bit processor has.
 using Floats = float __attribute__((vector_size(16)));
-using Words = uint16_t __attribute__((vector_size(16)));
+using Shorts = uint16_t __attribute__((vector_size(16)));
 
 template <class Vector>
-int64_t multiply_plainly(int64_t rounds) {
-  const auto step = [](Vector sum, Vector x) { return (sum * x) + x; };
+HWY_ATTR int64_t multiply_plainly(int64_t rounds) {
+  const auto step = [](Vector sum, Vector x) HWY_ATTR { return (sum * x) + x; };
   return (sizeof(Vector) / sizeof(Vector{}[0])) * HWY_NAMESPACE::repeat(rounds, Vector{} + 1, step);
 }
 
-void read_plainly(const std::byte* data, int64_t bytes) {
-  Words bits = {};
-  for (int64_t i = 0; i < bytes; i += sizeof(Words)) {
-    Words words;
-    std::memcpy(&words, data + i, sizeof(Words));
+HWY_ATTR void read_plainly(const std::byte* data, int64_t bytes) {
+  Shorts bits = {};
+  for (int64_t i = 0; i < bytes; i += sizeof(Shorts)) {
+    Shorts words;
+    std::memcpy(&words, data + i, sizeof(Shorts));
     bits |= words;
   }
   HWY_NAMESPACE::conceal(bits);
@@ -97,24 +120,15 @@ void read_plainly(const std::byte* data, int64_t bytes) {
 }  // namespace
 
 PeakLoops peak_loops(InstructionSet instruction_set) {
-  switch (instruction_set) {
-#if HWY_ARCH_X86
-    case InstructionSet::avx2:
-      return {N_AVX2::multiply_floats, N_AVX2::multiply_integers<kernels::Factors::pair>,
-              N_AVX2::read};
-    case InstructionSet::avx512:
-      return {N_AVX3::multiply_floats, N_AVX3::multiply_integers<kernels::Factors::pair>,
-              N_AVX3::read};
-    case InstructionSet::avx512vnni:
-      return {N_AVX3::multiply_floats, N_AVX3::multiply_integers<kernels::Factors::quad>,
-              N_AVX3::read};
-#elif HWY_ARCH_ARM_A64
-    case InstructionSet::neon:
-      return {N_NEON::multiply_floats, multiply_plainly<Words>, N_NEON::read};
-#endif
-    default:
-      return {multiply_plainly<Floats>, multiply_plainly<Words>, read_plainly};
+  if (instruction_set == InstructionSet::plain) {
+    return {multiply_plainly<Floats>, nullptr, multiply_plainly<Shorts>, read_plainly};
   }
+#if HWY_ARCH_X86
+  return instruction_set < InstructionSet::avx512 ? N_AVX2::loops_for({instruction_set})
+                                                  : N_AVX3::loops_for({instruction_set});
+#else
+  return N_NEON::loops_for({instruction_set});
+#endif
 }
 
 }  // namespace trivet::simd

@@ -9,8 +9,9 @@
 namespace trivet::simd {
 
 struct PeakLoops {
-  // Both stay in registers, and return how many multiply-adds they did.
+  // These stay in registers, and return how many multiply-adds they did.
   int64_t (*multiply_floats)(int64_t rounds);
+  int64_t (*multiply_bf16)(int64_t rounds);  // null where the processor has none
   int64_t (*multiply_integers)(int64_t rounds);
   // Both the address and the size are multiples of kReadBytes.
   void (*read)(const std::byte* data, int64_t bytes);

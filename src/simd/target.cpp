@@ -3,10 +3,11 @@
 #include <cpuinfo.h>
 #include <fmt/format.h>
 #include <hwy/targets.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <ranges>
 #include <string_view>
 
 #include "base/error.h"
@@ -15,33 +16,46 @@
 namespace trivet {
 namespace {
 
-constexpr std::array<std::string_view, 5> kNames = {"plain", "neon", "avx2", "avx512",
-                                                    "avx512vnni"};
-
 struct Implementation {
   InstructionSet instruction_set;
   kernels::MicroKernels table;
 };
 
+#if HWY_ARCH_X86
+void add_tuned(std::vector<Implementation>& found) {
+  using enum InstructionSet;
+  const int64_t supported = hwy::SupportedTargets();
+  const auto add = [&](InstructionSet set, bool extended, int64_t base, auto table) {
+    if ((supported & base) != 0 && (extended || simd::kEmulatesExtensions)) {
+      found.push_back({set, table(set)});
+    }
+  };
+  const bool vnni = __builtin_cpu_supports("avx512vnni");
+  add(avx2, true, HWY_AVX2, simd::N_AVX2::table);
+  add(avxvnni, __builtin_cpu_supports("avxvnni"), HWY_AVX2, simd::N_AVX2::table);
+  add(avx512, true, HWY_AVX3, simd::N_AVX3::table);
+  add(avx512vnni, vnni, HWY_AVX3, simd::N_AVX3::table);
+  add(avx512bf16, vnni && __builtin_cpu_supports("avx512bf16"), HWY_AVX3, simd::N_AVX3::table);
+}
+#else
+// The kernel's word counts: cpuinfo guesses from the processor's model, and knows no i8mm.
+void add_tuned(std::vector<Implementation>& found) {
+  const auto add = [&](InstructionSet set) { found.push_back({set, simd::N_NEON::table(set)}); };
+  add(InstructionSet::neon);
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
+    add(InstructionSet::neondot);
+    if (const auto more = getauxval(AT_HWCAP2);
+        (more & HWCAP2_I8MM) != 0 && (more & HWCAP2_BF16) != 0) {
+      add(InstructionSet::neoni8mm);
+    }
+  }
+}
+#endif
+
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> found = [] {
     std::vector<Implementation> result = {{InstructionSet::plain, kernels::plain_micro_kernels()}};
-    [[maybe_unused]] const int64_t supported = hwy::SupportedTargets();
-#if HWY_ARCH_X86
-    if ((supported & HWY_AVX2) != 0) {
-      result.push_back({InstructionSet::avx2, simd::N_AVX2::table()});
-    }
-    if ((supported & HWY_AVX3) != 0) {
-      result.push_back({InstructionSet::avx512, simd::N_AVX3::table()});
-      if (cpuinfo_initialize() && cpuinfo_has_x86_avx512vnni()) {
-        result.push_back({InstructionSet::avx512vnni, simd::N_AVX3::table()});
-      }
-    }
-#elif HWY_ARCH_ARM_A64
-    if ((supported & HWY_NEON) != 0) {
-      result.push_back({InstructionSet::neon, simd::N_NEON::table()});
-    }
-#endif
+    add_tuned(result);
     return result;
   }();
   return found;
@@ -50,21 +64,18 @@ const std::vector<Implementation>& implementations() {
 InstructionSet highest_allowed() {
   const char* cap = std::getenv("TRIVET_ISA");
   if (cap == nullptr || *cap == '\0') {
-    return static_cast<InstructionSet>(kNames.size() - 1);
+    return static_cast<InstructionSet>(kInstructionTraits.size() - 1);
   }
-  const auto* const found = std::ranges::find(kNames, std::string_view(cap));
-  if (found == kNames.end()) {
+  const auto names = kInstructionTraits | std::views::transform(&InstructionTraits::name);
+  const auto found = std::ranges::find(names, std::string_view(cap));
+  if (found == names.end()) {
     fail(ErrorCode::bad_argument, "TRIVET_ISA is '{}', but must be one of: {}", cap,
-         fmt::join(kNames, ", "));
+         fmt::join(names, ", "));
   }
-  return static_cast<InstructionSet>(found - kNames.begin());
+  return static_cast<InstructionSet>(found - names.begin());
 }
 
 }  // namespace
-
-const char* name_of(InstructionSet instruction_set) {
-  return kNames.at(static_cast<size_t>(instruction_set)).data();
-}
 
 std::vector<InstructionSet> available_instruction_sets() {
   std::vector<InstructionSet> sets;

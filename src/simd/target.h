@@ -2,6 +2,7 @@
 // Target; only the micro-kernels' bodies belong to one architecture.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -10,33 +11,82 @@
 namespace trivet {
 
 // On one architecture, a later set is the better.
-enum class InstructionSet : uint8_t { plain, neon, avx2, avx512, avx512vnni };
+enum class InstructionSet : uint8_t {
+  plain,
+  neon,
+  neondot,
+  neoni8mm,  // and bf16, as Armv8.6 has both
+  avx2,
+  avxvnni,
+  avx512,
+  avx512vnni,
+  avx512bf16,  // and VNNI
+};
 
-const char* name_of(InstructionSet instruction_set);
+struct InstructionTraits {
+  const char* name;
+  // Tiles of kTileRows rows and this width take three quarters of the registers.
+  kernels::PanelLayout panels;
+  // The most that one step of an integer product takes, whatever the weights.
+  kernels::Factors factors;
+  bool bf16 = false;
+};
 
-// Tiles of kTileRows rows and this width take three quarters of the registers.
-constexpr kernels::PanelLayout panel_layout(InstructionSet instruction_set) {
-  switch (instruction_set) {
-    case InstructionSet::avx512:
-    case InstructionSet::avx512vnni:
-      return {.lanes = 16, .width = 64};
-    case InstructionSet::avx2:
-      return {.lanes = 8, .width = 16};
-    default:
-      return {.lanes = 4, .width = 16};
-  }
+inline constexpr auto kInstructionTraits = [] {
+  using enum kernels::Factors;
+  return std::to_array<InstructionTraits>({
+      {"plain", {4, 16}, pair},
+      {"neon", {4, 16}, pair},
+      {"neondot", {4, 16}, signed_quad},
+      {"neoni8mm", {4, 16}, octet, true},
+      {"avx2", {8, 16}, pair},
+      {"avxvnni", {8, 16}, quad},
+      {"avx512", {16, 64}, pair},
+      {"avx512vnni", {16, 64}, quad},
+      {"avx512bf16", {16, 64}, quad, true},
+  });
+}();
+
+constexpr const InstructionTraits& traits_of(InstructionSet instruction_set) {
+  return kInstructionTraits[static_cast<size_t>(instruction_set)];
+}
+
+constexpr const char* name_of(InstructionSet instruction_set) {
+  return traits_of(instruction_set).name;
+}
+
+// Those with quads, which here means exact ones.
+constexpr bool has_vnni(InstructionSet instruction_set) {
+  return traits_of(instruction_set).factors == kernels::Factors::quad;
 }
 
 struct Target {
   InstructionSet instruction_set = InstructionSet::plain;
   int64_t l2_bytes = int64_t{256} << 10;  // one core's share
+  bool relaxed = false;                   // products may round their factors
 
-  kernels::PanelLayout panels() const { return panel_layout(instruction_set); }
+  kernels::PanelLayout panels() const { return traits_of(instruction_set).panels; }
 
-  // The most that one lane of an integer product takes without saturating.
-  kernels::Factors factors() const {
-    return instruction_set == InstructionSet::avx512vnni ? kernels::Factors::quad
-                                                         : kernels::Factors::pair;
+  // For a product that may be relaxed, and whose rows are runs of so many elements. Short runs
+  // cost more to round than they save.
+  kernels::PanelLayout relaxed_panels(int64_t run) const {
+    constexpr int64_t kShortestRun = 16;
+    kernels::PanelLayout layout = panels();
+    layout.bf16 = relaxed && traits_of(instruction_set).bf16 && run >= kShortestRun;
+    return layout;
+  }
+
+  kernels::Factors factors() const { return traits_of(instruction_set).factors; }
+
+  // Whether it also takes quads whose weights keep to kernels::kMostInAPair.
+  bool takes_bounded_quads() const {
+    return instruction_set == InstructionSet::avx2 || instruction_set == InstructionSet::avx512;
+  }
+
+  // What a depthwise convolution's lanes hold, for weights that fit a byte.
+  kernels::Factors lane_factors() const {
+    using enum kernels::Factors;
+    return factors() == pair ? words : (factors() == octet ? quad : factors());
   }
 };
 

@@ -51,6 +51,21 @@ class Conformance : public testing::TestWithParam<Case> {
     return declined;
   }
 
+  // Whether rounding the factors to bf16 changed any result. Each has a relative error of 2^-9.
+  bool check_relaxed() {
+    const Program program =
+        compile(sketch_.graph, {.precision = Precision::relaxed, .optimize = false});
+    const NamedTensors alone = Executor(program, {.threads = 1}).run(sketch_.inputs);
+    const NamedTensors threaded = Executor(program, {.threads = 3}).run(sketch_.inputs);
+    bool changed = false;
+    for (size_t i = 0; i < expected_.size(); ++i) {
+      EXPECT_TRUE(matches(alone[i].tensor, expected_[i].tensor, 0x1p-5)) << describe(i);
+      EXPECT_TRUE(matches(threaded[i].tensor, alone[i].tensor, 0)) << "threads: " << describe(i);
+      changed = changed || !matches(alone[i].tensor, expected_[i].tensor, 2e-5);
+    }
+    return changed;
+  }
+
  private:
   Sketch sketch_;
   NamedTensors expected_;
@@ -64,12 +79,29 @@ TEST_P(Conformance, Cpu) {
   }
 }
 
+class Relaxed : public Conformance {};
+
+TEST_P(Relaxed, RoundsWhereTheProcessorHasBf16) {
+  EXPECT_EQ(check_relaxed(), traits_of(host_target().instruction_set).bf16);
+}
+
+std::vector<Case> cases_with_products() {
+  std::vector<Case> cases = layer_cases();
+  std::erase_if(cases, [](const Case& test) {
+    return test.name != "products" && test.name != "usual_convolutions" &&
+           test.name != "separable_convolutions" && test.name != "transposed_convolutions" &&
+           test.name != "attention";
+  });
+  return cases;
+}
+
 std::string name_of_case(const testing::TestParamInfo<Case>& test) {
   return test.param.name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Integers, Conformance, testing::ValuesIn(integer_cases()), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Layers, Conformance, testing::ValuesIn(layer_cases()), name_of_case);
+INSTANTIATE_TEST_SUITE_P(Layers, Relaxed, testing::ValuesIn(cases_with_products()), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Tensors, Conformance, testing::ValuesIn(tensor_cases()), name_of_case);
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "backend/cases.h"
 #include "backend/cpu/command_list.h"
 #include "kernels/catalogue.h"
@@ -91,6 +93,34 @@ TEST(KernelChoice, LayersJoinWhereOnlyTheyReadLargeTensors) {
   EXPECT_THAT(run(160, false).sources, ElementsAre("expand", "depthwise", "project"));
   EXPECT_THAT(run(160, true).kernels, ElementsAre("MatMul", "Depthwise", "MatMul"));
   EXPECT_THAT(run(10, false).kernels, ElementsAre("MatMul", "Depthwise", "MatMul"));
+}
+
+TEST(KernelChoice, ElementwiseOperatorsJoinUpToAResultThatOthersRead) {
+  const auto run = [](bool shown) {
+    Sketch s;
+    const Value gate = unary(UnaryFunction::sigmoid, s.input({4, 32}));
+    if (shown) {
+      s.output(gate);
+    }
+    s.output((gate * s.input({32})) + s.input({4, 32}));
+    return KernelNames(s).kernels;
+  };
+  EXPECT_THAT(run(false), testing::ElementsAre("Chain"));
+  EXPECT_THAT(run(true), testing::ElementsAre("Unary", "Chain"));
+}
+
+TEST(KernelChoice, WinogradTakesBytesOnlyWhereItIsExact) {
+  setenv("TRIVET_ISA", "plain", 1);
+  const auto kernel_for = [](int64_t inputs) {
+    Sketch s;
+    const Tensor weights = random_tensor({48, inputs, 3, 3}, 0, DataType::i8, -128, -128);
+    s.add(op::IntegerConv{.result = {DataType::i32}},
+          {s.input({1, 14, 14, inputs}, DataType::u8), s.graph.constant(weights)});
+    return KernelNames(s).kernels.at(0);
+  };
+  EXPECT_EQ(kernel_for(114), "IntegerWinograd");
+  EXPECT_EQ(kernel_for(116), "IntegerConvolution");
+  unsetenv("TRIVET_ISA");
 }
 
 TEST(Faults, AnIndexOutOfRangeNamesTheNodeOnEveryBackend) {

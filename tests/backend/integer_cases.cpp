@@ -31,6 +31,12 @@ class Maker : public Dice {
   Value constant(const Shape& shape, DataType dtype, double low, double high) {
     return sketch_.graph.constant(random_tensor(shape, from(0, 1 << 30), dtype, low, high));
   }
+  // Over their whole type, or so far within it that few pairs, or none, are too large for 16 bits.
+  Value weights(const Shape& shape, DataType dtype) {
+    const double middle = dtype == u8 ? 128 : 0;
+    const double reach = std::array{128, 69, 60}[from(0, 2)];
+    return constant(shape, dtype, middle - reach, middle + reach);
+  }
   Value zero_points(const Shape& shape, DataType dtype) {
     return constant(shape, i32, levels_of(dtype).low, levels_of(dtype).high);
   }
@@ -72,9 +78,8 @@ class Maker : public Dice {
     const double typical = size(dtype) * 128 * std::sqrt(1 + (element_count(w) / columns));
     const double scale = to == f32 ? 1 / typical : multiplier(typical, to);
 
-    Values operands = {data(x, dtype), from(0, 3) == 0
-                                           ? data(w, weights_type)
-                                           : sketch_.graph.constant(tensor(w, weights_type))};
+    Values operands = {data(x, dtype),
+                       from(0, 3) == 0 ? data(w, weights_type) : weights(w, weights_type)};
     operands.push_back(from(0, 3) == 0 ? Value() : zero_points(of_rows(), dtype));
     operands.push_back(flip() ? Value() : zero_points(of_columns(), weights_type));
     const double bias = to == f32 ? 1 : typical;
@@ -142,6 +147,19 @@ void usual_convolutions(Sketch& s) {
   }
 }
 
+// Large enough for Winograd's tiles, which the maps seldom fill.
+void three_by_three_convolutions(Sketch& s) {
+  Maker make(s);
+  for (int i = 0; i < 12; ++i) {
+    const int64_t inputs = make.from(30, 70);
+    const int64_t outputs = make.from(30, 90);
+    const int64_t images = make.from(1, 2);
+    make.add_layer(op::IntegerConv{{.pads = make.list(4, 0, 2)}},
+                   join({{images}, make.list(2, 13, 21), {inputs}}), {outputs, inputs, 3, 3},
+                   {images}, outputs);
+  }
+}
+
 // Neighbouring products that would saturate 16 bits, and sums that wrap around 32.
 void extreme_layers(Sketch& s) {
   const auto filled = [](const Shape& shape, DataType dtype, double value) {
@@ -163,6 +181,10 @@ void extreme_layers(Sketch& s) {
                                                s.graph.constant(filled({}, f32, 1e-7))});
     s.add(op::IntegerConv{.groups = 20, .result = {i32}},
           {s.given(filled({1, 6, 6, 20}, u8, 255)), weights({20, 1, 3, 3})});
+    for (const int64_t inputs : {114, 116}) {  // the largest sums that Winograd takes, and beyond
+      s.add(op::IntegerConv{.result = {i32}},
+            {s.given(filled({1, 14, 14, inputs}, u8, 255)), weights({48, inputs, 3, 3})});
+    }
   }
 }
 
@@ -278,6 +300,7 @@ std::vector<Case> integer_cases() {
   return {{"products", products},
           {"convolutions", convolutions},
           {"usual_convolutions", usual_convolutions},
+          {"three_by_three_convolutions", three_by_three_convolutions},
           {"extreme_layers", extreme_layers},
           {"conversions", conversions},
           {"elementwise", elementwise},

@@ -67,7 +67,7 @@ void usual_convolutions(Sketch& s) {
   for (const int64_t kernel : {3, 5, 7}) {
     for (const int64_t stride : {1, 2}) {
       const op::Window window{.strides = {stride, stride}, .pads = Shape(4, kernel / 2)};
-      add_with_epilogue(s, op::Conv{window, 48}, s.input({1, 28, 28, 48}),
+      add_with_epilogue(s, op::Conv{window, 48, kSilu}, s.input({2, 27, 28, 48}),
                         s.weights({48, 1, kernel, kernel}));
     }
   }
@@ -125,7 +125,7 @@ void transposed_convolutions(Sketch& s) {
   for (int i = 0; i < 60; ++i) {
     const size_t rank = dice.from(1, 3);
     const int64_t groups = dice.from(1, 3);
-    const int64_t inputs = groups * dice.from(1, 6);
+    const int64_t inputs = groups * (i % 10 == 0 ? dice.from(16, 19) : dice.from(1, 6));
     const int64_t outputs = dice.from(1, 20);
     const op::ConvTranspose conv{
         .window = random_window(dice, rank), .groups = groups, .activation = dice.activation()};
@@ -147,6 +147,11 @@ void pools(Sketch& s) {
         .count_padding = dice.flip()};
     s.add(pool, {s.input(join({{dice.from(1, 2)}, dice.list(rank, 9, 20), {dice.from(1, 40)}}))});
   }
+  for (const int64_t kernel : {5, 13}) {  // one axis after the other
+    const op::Pool pool{Reduction::maximum, {kernel, kernel}, {.pads = Shape(4, kernel / 2)}};
+    s.add(pool, {s.input({2, 13, 15, 70})});
+    s.add(pool, {s.input({1, 14, 13, 70}, DataType::i8, -128, 128)});
+  }
 }
 
 void attention_heads(Sketch& s) {
@@ -164,7 +169,7 @@ void attention_heads(Sketch& s) {
     const int64_t shared = dice.from(1, 2);
     const int64_t heads = shared * dice.from(1, 3);
     const int64_t queries = dice.from(1, 60);
-    const int64_t keys = dice.from(1, 90);
+    const int64_t keys = i % 6 == 1 ? dice.from(257, 600) : dice.from(1, 90);
     const int64_t depth = dice.from(1, 40);
     const auto operand = [&](HeadLayout order, int64_t count, int64_t positions, int64_t size) {
       const int64_t batch = dice.from(0, 4) == 0 ? 1 : 2;
@@ -181,6 +186,12 @@ void attention_heads(Sketch& s) {
     }
     s.add(attention, {q, k, v, i % 4 == 0 ? Value() : s.given(mask)});
   }
+  // Early queries skip whole parts of the keys, and the first part is all masked.
+  const Value many = s.input({1, 1, 300, 16}, DataType::f32, -3, 3);
+  Tensor late = Tensor::zeros(DataType::f32, {300});
+  std::fill_n(late.values<float>().begin(), 200, -INFINITY);
+  s.add(op::Attention{.causal = true}, {many, many, many});
+  s.add(op::Attention{}, {many, many, many, s.given(late)});
 }
 
 void recurrent_layers(Sketch& s) {

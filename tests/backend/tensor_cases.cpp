@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "backend/cases.h"
+#include "backend/dice.h"
 
 namespace trivet::test {
 namespace {
@@ -181,10 +182,43 @@ void normalisations(Sketch& s) {
   }
 }
 
+// Runs of elementwise operators, with broadcasts, values read twice, and values that are needed
+// later.
+void chains(Sketch& s) {
+  using enum BinaryFunction;
+  Dice dice;
+  for (int i = 0; i < 60; ++i) {
+    const Shape shape = {dice.from(1, 3), dice.from(1, 30), i % 9 == 0 ? 1500 : dice.from(10, 40)};
+    Values made = {s.temporary(shape)};
+    for (int64_t step = dice.from(2, 11); step > 0; --step) {
+      Shape other = shape;
+      other[dice.from(0, 2)] = 1;
+      const Value operand = dice.flip() ? made[dice.from(0, std::ssize(made) - 1)]
+                                        : s.input(dice.flip() ? other : shape);
+      const op::Binary binary{std::array{add, subtract, multiply, maximum}[dice.from(0, 3)],
+                              dice.activation()};
+      made.push_back(dice.from(0, 2) == 0 ? unary(UnaryFunction::tanh, made.back())
+                                          : apply(binary, {operand, made.back()}));
+    }
+    s.output(made.back());
+    s.output(made[dice.from(0, std::ssize(made) - 1)]);
+  }
+}
+
+void planes_to_pixels(Sketch& s) {
+  for (const DataType dtype : {DataType::u8, DataType::f32}) {
+    for (const int64_t side : {3, 9, 150}) {
+      s.add(op::Transpose{{0, 2, 3, 1}}, {s.input({2, 3, side, side}, dtype, 0, 255)});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Case> tensor_cases() {
-  return {{"unary_functions", unary_functions},
+  return {{"chains", chains},
+          {"planes_to_pixels", planes_to_pixels},
+          {"unary_functions", unary_functions},
           {"broadcasts", broadcasts},
           {"integer_extremes", integer_extremes},
           {"shared_memory", shared_memory},

@@ -45,6 +45,7 @@ def test_integer_product_is_held_against_the_integer_peak(instruction_set, monke
     share = product["operations_per_second"] / found["peaks"]["integer_operations_per_second"]
     assert product["arithmetic_share"] == pytest.approx(share)
     # A peak loop that the compiler had removed would seem thousands of times faster.
+    assert found["peaks"].pop("bf16_operations_per_second") == 0  # at full precision
     assert all(0 < peak < 5e12 * found["threads"] for peak in found["peaks"].values())
 
 

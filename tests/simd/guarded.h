@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <deque>
 
 #include "base/integer.h"
@@ -66,9 +67,32 @@ struct Memory {
   }
 };
 
+inline constexpr int64_t kSlidingVariants = 240;
+
+// Every kernel and stride, with pads that may leave whole windows outside. The weights are whole.
+inline SlidingWindow sliding_window(Memory& memory, int64_t variant) {
+  const int64_t kernel = variant % 2 == 0 ? 3 : 5;
+  const int64_t stride = 1 + (variant / 2 % 2);
+  const auto axis = [&](int64_t outputs, int64_t pad) {
+    return Axis{
+        std::max<int64_t>((outputs * stride) - (variant % 3), 1), outputs, kernel, stride, 1, pad};
+  };
+  const Axis y = axis(1 + (variant % 11), variant % 7);
+  const int64_t channels = 8 + (variant / 4 % 30);
+  float* weights = memory.floats(kernel * kernel * channels);
+  std::transform(weights, weights + (kernel * kernel * channels), weights,
+                 [](float x) { return std::round(x * 255); });
+  return {y,
+          axis(1 + (variant % 13), variant / 3 % 7),
+          variant % 5 == 0 ? y.output / 2 : 0,
+          y.output,
+          channels,
+          weights};
+}
+
 class MicroKernelTest : public testing::TestWithParam<InstructionSet> {
  protected:
-  static PanelLayout layout() { return panel_layout(GetParam()); }
+  static PanelLayout layout() { return traits_of(GetParam()).panels; }
   static const MicroKernels& tuned() { return micro_kernels(GetParam()); }
 
   // Whether `call(micro, memory)` leaves all memory as it does with the plain loops. With no

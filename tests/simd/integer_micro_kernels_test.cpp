@@ -14,10 +14,19 @@ class IntegerMicroKernelTest : public MicroKernelTest {
                   0);
   }
 
-  static Factors factors(int64_t variant) {
-    return variant % 3 == 0 ? Factors::pair : Target{GetParam()}.factors();
+  static Factors product_factors(int64_t variant) {
+    const Target target{GetParam()};
+    const Factors best = target.takes_bounded_quads() ? Factors::quad : target.factors();
+    return std::array{Factors::pair, Factors::words, best, best, best}[variant % 5];
   }
 };
+
+// Any bytes, or else ones so small that no pair of them is too large.
+int8_t* weights_for(Memory& memory, int64_t bytes, bool bounded) {
+  auto* weights = memory.integers<int8_t>(bytes);
+  std::transform(weights, weights + bytes, weights, [&](int8_t x) { return bounded ? x >> 1 : x; });
+  return weights;
+}
 
 Levels levels(int64_t variant) {
   const auto zero_point = static_cast<int32_t>(variant % 100);
@@ -56,12 +65,12 @@ Destination destination(Memory& memory, Extent extent, int64_t variant) {
 }
 
 TEST_P(IntegerMicroKernelTest, MultipliesPanels) {
-  for (int64_t rows = 1; rows <= 14; ++rows) {
+  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 11, 14, 101}) {
     for (int64_t columns = 1; columns <= layout().width; ++columns) {
       const int64_t variant = rows + columns;
       ASSERT_TRUE(same([&](const IntegerMicroKernels& micro, Memory& memory) {
-        const Factors form = factors(variant);
-        const int64_t run = 4 * (variant % 6);
+        const Factors form = product_factors(variant + (3 * rows));
+        const int64_t run = 8 * (variant % 6);
         const int64_t line = 3 * run * bytes_of(form);
         const ByteRows staged{memory.integers<uint8_t>(rows * line), line};
         micro.stage(form, byte_rows(memory, {rows, 3 * run}), flip(variant), staged,
@@ -69,21 +78,29 @@ TEST_P(IntegerMicroKernelTest, MultipliesPanels) {
         std::vector<int64_t> starts(rows);
         std::ranges::generate(starts, [&, row = 0]() mutable { return line * row++; });
         const std::array<int64_t, 2> runs = {0, 2 * line / 3};
-        const Patches patches{staged.data, starts.data(), runs.data(), 2, line / 3};
+        const Patches patches{staged.data, starts.data(), runs.data(), 2, line / 3, flip_of(form)};
         auto* sums = memory.integers<int32_t>(rows);
         micro.sum_patches(patches, rows, sums);
 
         const int64_t width = round_up<int64_t>(columns, layout().lanes);
-        micro.multiply_panel({.factors = form,
-                              .extent = {rows, columns},
-                              .a = patches,
-                              .b = memory.integers<int8_t>(2 * run * width),
-                              .width = width,
-                              .offsets = small_integers(memory, columns, 12),
-                              .corrections = {{{variant % 4 == 0 ? sums : nullptr},
-                                               {variant % 5 == 1 ? sums : nullptr,
-                                                small_integers(memory, columns, 3)}}},
-                              .c = destination(memory, {rows, columns}, variant)});
+        const bool bounded = form == Factors::quad && Target{GetParam()}.takes_bounded_quads();
+        const std::array<int32_t, 5> firsts = {1, 3, 3, 4, 5};
+        const std::array<Spill, 5> places = {{{}, {0, 4}, {1, 0}, {1, 4}, {0, 0}}};
+        const Spills spills{bounded && run > 0 ? firsts.data() : nullptr, places.data(),
+                            weights_for(memory, int64_t{20} * layout().lanes, true),
+                            layout().lanes};
+        micro.multiply_panel(
+            {.factors = form,
+             .extent = {rows, columns},
+             .a = patches,
+             .b = weights_for(memory, 2 * run * width * weight_bytes_of(form), bounded),
+             .width = width,
+             .offsets = variant % 9 == 0 ? nullptr : small_integers(memory, columns, 12),
+             .spills = spills,
+             .corrections = {{{variant % 4 == 0 ? sums : nullptr},
+                              {variant % 5 == 1 ? sums : nullptr,
+                               small_integers(memory, columns, 3)}}},
+             .c = destination(memory, {rows, columns}, variant)});
       })) << rows
           << " by " << columns;
     }
@@ -96,7 +113,8 @@ TEST_P(IntegerMicroKernelTest, ConvolvesDepthwise) {
       ASSERT_TRUE(same([&](const IntegerMicroKernels& micro, Memory& memory) {
         const int64_t pixels = 3 + (variant % 9);
         const int64_t taps = variant % 4 == 0 ? 2 : 3;
-        const Factors form = factors(variant / 2);
+        const Factors form =
+            variant / 2 % 3 == 0 ? Factors::words : Target{GetParam()}.lane_factors();
         std::vector<uint32_t> lanes(((pixels + 2) * channels) + kPadding);
         Interleaving job{.flip = flip(variant),
                          .before = channels,
@@ -109,7 +127,7 @@ TEST_P(IntegerMicroKernelTest, ConvolvesDepthwise) {
         }
         micro.interleave(job);
         auto* weights = memory.integers<int16_t>(2 * ((taps * channels) + kPadding));
-        if (form == Factors::pair) {
+        if (form == Factors::words) {
           std::transform(weights, weights + (2 * taps * channels), weights,
                          [](int16_t x) { return x >> 7; });
         }
@@ -125,6 +143,52 @@ TEST_P(IntegerMicroKernelTest, ConvolvesDepthwise) {
       })) << channels
           << " channels, variant " << variant;
     }
+  }
+}
+
+TEST_P(IntegerMicroKernelTest, SlidesAlongLines) {
+  for (int64_t variant = 0; variant < kSlidingVariants; ++variant) {
+    ASSERT_TRUE(same([&](const IntegerMicroKernels& micro, Memory& memory) {
+      const SlidingWindow window = sliding_window(memory, variant);
+      const int64_t channels = window.channels;
+      const int64_t kind = 2 * (variant / 3);  // even, for no gaps between the pixels
+      Destination output = destination(memory, {window.y.output * window.x.output, channels}, kind);
+      output.levels = levels(variant / 2);
+      micro.depthwise_lines(
+          {.window = window,
+           .input = memory.integers<uint8_t>(window.y.input * window.x.input * channels),
+           .flip = flip(variant / 3),
+           .zero_point = static_cast<int32_t>(variant),
+           .offsets = variant % 5 == 0 ? nullptr : small_integers(memory, channels, 12),
+           .output = output});
+    })) << "variant "
+        << variant;
+  }
+}
+
+TEST_P(IntegerMicroKernelTest, TransformsWinogradTiles) {
+  for (const int64_t channels : widths()) {
+    ASSERT_TRUE(same([&](const IntegerMicroKernels& micro, Memory& memory) {
+      const ConstByteRows x = byte_rows(memory, {36, channels});
+      const int64_t stride = channels + kPadding;
+      std::vector<int16_t> padded(36 * stride);
+      IntegerWinogradInput input{
+          .channels = channels, .flip = flip(channels), .places = {padded.data(), stride}};
+      std::generate_n(input.pixels.begin(), 36, [&, i = 0]() mutable { return x[i++]; });
+      micro.winograd_input(input);
+      auto* places = memory.integers<int16_t>(36 * channels);
+      for (int64_t place = 0; place < 36; ++place) {
+        std::copy_n(input.places[place], channels, places + (place * channels));
+      }
+
+      const int64_t width = round_up<int64_t>(channels, layout().lanes);
+      micro.winograd_output({.channels = width,
+                             .places = {memory.integers<int32_t>(36 * width), width},
+                             .offsets = memory.integers<int32_t>(width),
+                             .lines = {memory.integers<int32_t>(16 * width), 4 * width},
+                             .pixel_stride = width});
+    })) << channels
+        << " channels";
   }
 }
 
@@ -159,7 +223,7 @@ TEST_P(IntegerMicroKernelTest, WorksOnElements) {
                     byte_rows(memory, extent), extent);
       for (const bool maximum : {false, true}) {
         micro.pool({.maximum = maximum,
-                    .grid = {2, 3},
+                    .grid = {2, 2},
                     .input = {a.data, 3 * a.stride},
                     .pixel_stride = a.stride,
                     .channels = count,
@@ -167,7 +231,8 @@ TEST_P(IntegerMicroKernelTest, WorksOnElements) {
                     .offset = -700,
                     .multiplier = 0.25F,
                     .levels = levels(count),
-                    .output = bytes()});
+                    .output = memory.integers<uint8_t>(2 * count),
+                    .windows = {2, a.stride}});
       }
     })) << "count "
         << count;

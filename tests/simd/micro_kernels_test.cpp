@@ -38,6 +38,54 @@ TEST_P(MicroKernelTest, MultipliesPanels) {
   }
 }
 
+TEST_P(MicroKernelTest, RoundsToBf16AndMultipliesThat) {
+  if (GetParam() != InstructionSet::plain && !traits_of(GetParam()).bf16) {
+    return;
+  }
+  const std::array<float, 3> odd = {1 + 0x1p-8F, 1 + 0x3p-8F, -kInfinity};  // two ties
+  std::array<uint16_t, 4> halves = {1, 1, 1, 1};
+  tuned().pair_columns({odd.data()}, {reinterpret_cast<float*>(halves.data())}, {1, 3});
+  EXPECT_THAT(halves, testing::ElementsAre(0x3f80, 0x3f82, 0xff80, 0));
+
+  for (int64_t columns = 1; columns <= layout().width; ++columns) {
+    const Extent extent{1 + (columns % 13), columns};
+    const int64_t depth = 1 + (columns * 7 % 40);
+    const int64_t steps = (depth + 1) / 2;
+    const int64_t width = round_up<int64_t>(columns, layout().lanes);
+    const auto multiply = [&](const MicroKernels& micro, Memory& memory, bool only_rounds) {
+      const Rows a = memory.rows({extent.rows, steps});
+      const Rows b = memory.rows({steps, width});
+      micro.pair_columns(memory.rows({extent.rows, depth}), a, {extent.rows, depth});
+      micro.pair_rows(memory.rows({depth, columns}), b, {depth, columns});
+      if (!only_rounds) {
+        micro.multiply_panel({.bf16 = true,
+                              .extent = extent,
+                              .depth = steps,
+                              .a = a,
+                              .b = b,
+                              .c = memory.rows(extent)});
+      }
+    };
+    ASSERT_TRUE(agrees([&](auto& micro, auto& memory) { multiply(micro, memory, true); }, 0));
+    ASSERT_TRUE(agrees([&](auto& micro, auto& memory) { multiply(micro, memory, false); }));
+  }
+}
+
+TEST_P(MicroKernelTest, SlidesAlongLines) {
+  for (int64_t variant = 0; variant < kSlidingVariants; ++variant) {
+    ASSERT_TRUE(agrees([&](const MicroKernels& micro, Memory& memory) {
+      const SlidingWindow window = sliding_window(memory, variant);
+      micro.depthwise_lines(
+          {.window = window,
+           .input = memory.floats(window.y.input * window.x.input * window.channels),
+           .bias = variant % 3 == 0 ? nullptr : memory.floats(window.channels),
+           .output = memory.floats(window.y.output * window.x.output * window.channels),
+           .clamp = {-100, 300}});
+    })) << "variant "
+        << variant;
+  }
+}
+
 TEST_P(MicroKernelTest, ConvolvesDepthwise) {
   int64_t variant = 0;
   for (const int64_t kernel : {1, 2, 3, 5, 7}) {
@@ -123,6 +171,21 @@ TEST_P(MicroKernelTest, CombinesAndMovesElements) {
   }
 }
 
+TEST_P(MicroKernelTest, JoinsPlanes) {
+  for (const int64_t count : widths()) {
+    for (const int64_t size : {1, 4}) {
+      const int64_t bytes = count * size;
+      ASSERT_TRUE(agrees(
+          [&](const MicroKernels& micro, Memory& memory) {
+            const ConstByteRows planes{memory.integers<uint8_t>((3 * bytes) + 8), bytes + 4};
+            micro.join_planes(planes, size, memory.integers<uint8_t>(3 * bytes), count);
+          },
+          0))
+          << count << " of " << size;
+    }
+  }
+}
+
 TEST_P(MicroKernelTest, ReducesAndNormalises) {
   for (const int64_t width : widths()) {
     ASSERT_TRUE(agrees([&](const MicroKernels& micro, Memory& memory) {
@@ -143,10 +206,23 @@ TEST_P(MicroKernelTest, ReducesAndNormalises) {
                              .channels = width,
                              .scale = 2,
                              .output = memory.floats(width)});
+        micro.reduce_pixels({.reduction = reduction,
+                             .grid = {1, 2},
+                             .input = x,
+                             .pixel_stride = x.stride,
+                             .channels = width,
+                             .output = memory.floats(3 * width),
+                             .windows = {3, 2 * x.stride}});
       }
       micro.softmax({}, x, memory.rows(extent), extent);
       micro.softmax({.logarithm = true}, x, memory.rows(extent), extent);
       micro.softmax({.zero_masked_rows = true}, x, memory.rows(extent), extent);
+      const Extent rest{4, width};  // after the row with a NaN
+      const RunningSoftmax running{x.from(2), rest, memory.floats(4), memory.floats(4),
+                                   memory.floats(4)};
+      std::fill_n(running.peaks, 2, -kInfinity);
+      std::fill_n(running.totals, 4, 2.0F);
+      micro.continue_softmax(running);
       const Rows finite = memory.rows(extent);
       const float* row = memory.floats(width);
       micro.column_deviations(finite, row, memory.floats(width), extent);
@@ -218,7 +294,7 @@ TEST(Target, AVariableCapsTheInstructionSet) {
     EXPECT_EQ(host_target().instruction_set, set);
   }
   setenv("TRIVET_ISA", "sse9", 1);
-  EXPECT_TRUE(test::fails([] { host_target(); }, ErrorCode::bad_argument, "plain, neon, avx2"));
+  EXPECT_TRUE(test::fails([] { host_target(); }, ErrorCode::bad_argument, "plain, neon, neondot"));
   unsetenv("TRIVET_ISA");
   EXPECT_EQ(host_target().instruction_set, available_instruction_sets().back());
 }

@@ -10,7 +10,8 @@ namespace {
 const Rule* find_rule(const Op& op) {
   for (const std::span<const Rule> rules :
        {elementwise_rules(), movement_rules(), reduction_rules(), linear_rules(), spatial_rules(),
-        recurrent_rules(), detection_rules(), integer_layer_rules(), integer_elementwise_rules()}) {
+        pool_rules(), recurrent_rules(), detection_rules(), integer_layer_rules(),
+        integer_elementwise_rules()}) {
     if (const auto found = std::ranges::find(rules, &op.kind(), &Rule::kind);
         found != rules.end()) {
       return &*found;
@@ -51,7 +52,10 @@ class CpuPartition final : public Partition {
     }
     for (size_t i = 0; i < nodes_.size();) {
       const auto lower_next = [&] {
-        const size_t joined = lower_separable(std::span(emitters).subspan(i));
+        size_t joined = 0;
+        for (const auto lower_several : {lower_separable, lower_chain}) {
+          joined = joined > 0 ? joined : lower_several(std::span(emitters).subspan(i));
+        }
         if (joined == 0) {
           lower(*nodes_[i].rule, emitters[i]);
         }

@@ -27,7 +27,13 @@ class Emitter : public Site {
   const Target& target() const { return target_; }
 
   bool has_packed() const { return packed_ != nullptr; }
-  const Shape& packed_shape() const { return packed_->shape(); }
+  const Tensor& packed_form() const { return *packed_; }
+  // That of packed floats, or of those that a run packs.
+  kernels::PanelLayout layout() const {
+    kernels::PanelLayout layout = target_.panels();
+    layout.bf16 = has_packed() && packed_->dtype() == DataType::bf16;
+    return layout;
+  }
   Location packed() { return attach(*packed_); }
 
   // `operands` are in the order of the kernel's Operand. A kernel with no tasks is dropped.

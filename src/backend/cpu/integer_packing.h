@@ -1,19 +1,38 @@
-// The forms in which the `cpu` backend keeps weights of 8 bits. As with floats, each is made once
-// for a Constant and a layout.
+// The forms in which the `cpu` backend keeps 8-bit weights, each made once for a Constant.
 #pragma once
 
 #include <vector>
 
 #include "backend/cpu/packing.h"
 #include "kernels/integer/weights.h"
+#include "simd/target.h"
 
 namespace trivet::cpu {
 
-// What the kernel would make of the weights at run.
-Packed pack_integers(const Constant& weights, const kernels::PackIntegers& kernel);
+// How a product's weights were packed depends on their values, so they begin with this.
+struct IntegerHeader {
+  static constexpr int64_t kBytes = 64;  // which keeps what follows aligned
 
-// Of [channels, 1, taps...]. There is one zero point, or one for each channel.
+  kernels::IntegerPanels panels;
+  bool winograd = false;
+
+  static IntegerHeader of(const Tensor& packed, kernels::IntegerPanels panels);
+};
+
+// With whichever factors the target multiplies these weights soonest, in place of the kernel's.
+Packed pack_integers(const Constant& weights, const kernels::PackIntegers& kernel,
+                     const Target& target);
+
+// In what follows, there is a zero point for each output channel, or one for all.
+
+// For kernels::IntegerWinograd, or null if a sum could be too large for it.
+Packed pack_integer_winograd(const Constant& weights, const std::vector<int64_t>& zero_points,
+                             kernels::PanelLayout layout);
+
 Packed pack_integer_depthwise(const Constant& weights, const std::vector<int64_t>& zero_points,
                               const kernels::DepthwiseWeights& form);
+
+// For kernels::ByteDepthwise. The result is float32.
+Packed pack_byte_depthwise(const Constant& weights, const std::vector<int64_t>& zero_points);
 
 }  // namespace trivet::cpu

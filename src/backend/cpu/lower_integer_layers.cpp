@@ -6,6 +6,7 @@
 #include "backend/cpu/rule.h"
 #include "backend/cpu/tiling.h"
 #include "backend/cpu/windows.h"
+#include "backend/cpu/winograd.h"
 #include "base/elements.h"
 #include "ops/inference.h"
 
@@ -19,7 +20,7 @@ template <class Source>
 Location packed_weights(Emitter& emitter, const kernels::PackIntegers& packing,
                         const Source& source) {
   if (emitter.has_packed()) {
-    return emitter.packed();
+    return emitter.packed() + IntegerHeader::kBytes;
   }
   const Location packed =
       emitter.temporary({packing.matrices, packing.panels.bytes()}, DataType::i8);
@@ -27,23 +28,34 @@ Location packed_weights(Emitter& emitter, const kernels::PackIntegers& packing,
   return packed;
 }
 
-// Cuts the kernel's work into tasks, and lowers the layer onto it.
-void lower_onto(Emitter& emitter, kernels::IntegerConvolution kernel, LayerPlan plan) {
-  const kernels::Volume& volume = kernel.volume;
-  const int64_t width = volume.x.output;
-  const kernels::Tiling tiling =
-      tile_integer_product(emitter, {.batch = volume.images * volume.z.output * kernel.groups,
-                                     .rows = volume.y.output * width,
-                                     .columns = kernel.panels.columns,
-                                     .depth = kernel.panels.depth()});
-  kernel.columns = tiling.columns;
-  kernel.lines = {volume.y.output, ceil_divide(volume.y.output, tiling.rows.pieces())};
-  kernel.pixels = {width, kernel.lines.piece > 1 ? width : std::min(width, tiling.rows.piece)};
+template <class Kernel>
+void lower_with(Emitter& emitter, Kernel kernel, LayerPlan plan) {
   plan.emit = [&](const kernels::IntegerLayer& layer, const kernels::Locations& operands) {
     kernel.layer = layer;
     emitter.emit(kernel, operands);
   };
   lower_layer(emitter, plan);
+}
+
+// Cuts the kernel's work into tasks, and lowers the layer onto it.
+void lower_onto(Emitter& emitter, kernels::IntegerConvolution kernel, LayerPlan plan) {
+  if (emitter.has_packed()) {
+    kernel.panels = IntegerHeader::of(emitter.packed_form(), kernel.panels).panels;
+  }
+  const kernels::Volume& volume = kernel.volume;
+  const int64_t width = volume.x.output;
+  const kernels::Tiling tiling =
+      tile_integer_product(emitter,
+                           {.batch = volume.images * volume.z.output * kernel.groups,
+                            .rows = volume.y.output * width,
+                            .columns = kernel.panels.columns,
+                            .depth = kernel.panels.depth()},
+                           kernel.panels.factors);
+  kernel.channels = kernel.panels.run / volume.x.kernel;
+  kernel.columns = tiling.columns;
+  kernel.lines = {volume.y.output, ceil_divide(volume.y.output, tiling.rows.pieces())};
+  kernel.pixels = {width, kernel.lines.piece > 1 ? width : std::min(width, tiling.rows.piece)};
+  lower_with(emitter, kernel, std::move(plan));
 }
 
 kernels::PackIntegers packing_of(const op::IntegerMatMul& matmul, const Shape& shape,
@@ -71,7 +83,8 @@ PackedOperand pack_matmul(Node node, const Target& target) {
   }
   const kernels::PackIntegers packing =
       packing_of(*node.op().as<op::IntegerMatMul>(), weights->shape(), weights->dtype(), target);
-  return {Operand::weights, packing.matrices == 1 ? pack_integers(*weights, packing) : nullptr};
+  return {Operand::weights,
+          packing.matrices == 1 ? pack_integers(*weights, packing, target) : nullptr};
 }
 
 void lower_matmul(Emitter& emitter) {
@@ -131,9 +144,23 @@ kernels::DepthwiseWeights depthwise_form(const Shape& shape, DataType dtype,
                                          const Target& target) {
   const int64_t middle = dtype == DataType::u8 ? 128 : 0;
   const bool fit = std::ranges::count(zero_points, middle) == std::ssize(zero_points);
-  return {.factors = fit ? target.factors() : kernels::Factors::pair,
+  return {.factors = fit ? target.lane_factors() : kernels::Factors::words,
           .kernel = {shape.size() == 4 ? shape[2] : 1, shape.back()},
           .channels = shape[0]};
+}
+
+bool can_slide(const op::Window& window, const Shape& weights) {
+  const auto axis = [&](size_t i) {
+    return kernels::Axis{.kernel = weights[2 + i],
+                         .stride = window.strides.empty() ? 1 : window.strides[i],
+                         .dilation = window.dilations.empty() ? 1 : window.dilations[i]};
+  };
+  return weights.size() == 4 && kernels::can_slide(axis(0), axis(1), weights[0]);
+}
+
+bool has_one_data_zero_point(Node node) {
+  const Value zero = node.input(Operand::data_zero_points);
+  return !zero || (zero.has_rank() && trivet::product(zero.shape()) == 1);
 }
 
 std::string decline_conv(Node node) {
@@ -153,15 +180,27 @@ PackedOperand pack_conv(Node node, const Target& target) {
     return {};
   }
   const Shape& shape = weights->shape();
-  if (!is_depthwise(conv, shape)) {
-    return {Operand::weights,
-            pack_integers(*weights, packing_of(conv, shape, weights->dtype(), target))};
-  }
   const Tensor tensor = zero ? zero.constant()->read() : Tensor();
   const std::vector<int64_t> zero_points = zero_points_in(zero ? &tensor : nullptr);
+  const Levels all = levels_of(weights->dtype());
+  if (std::ranges::min(zero_points) < all.low || std::ranges::max(zero_points) > all.high) {
+    return {};  // weights less such a zero point would not fit the forms below
+  }
+  if (is_depthwise(conv, shape)) {
+    const kernels::DepthwiseWeights form =
+        depthwise_form(shape, weights->dtype(), zero_points, target);
+    return {Operand::weights,
+            form.factors == kernels::Factors::words && can_slide(conv.window, shape)
+                ? pack_byte_depthwise(*weights, zero_points)
+                : pack_integer_depthwise(*weights, zero_points, form)};
+  }
+  if (has_one_data_zero_point(node) && prefers_integer_winograd(node, target)) {
+    if (Packed packed = pack_integer_winograd(*weights, zero_points, target.panels())) {
+      return {Operand::weights, std::move(packed)};
+    }
+  }
   return {Operand::weights,
-          pack_integer_depthwise(*weights, zero_points,
-                                 depthwise_form(shape, weights->dtype(), zero_points, target))};
+          pack_integers(*weights, packing_of(conv, shape, weights->dtype(), target), target)};
 }
 
 void lower_depthwise(Emitter& emitter, const kernels::Volume& volume, LayerPlan plan) {
@@ -177,25 +216,27 @@ void lower_depthwise(Emitter& emitter, const kernels::Volume& volume, LayerPlan 
     plan.data_size *= filters;
     emitter.copy(shape, x.dtype, {emitter.input(Operand::data), {1, 0}}, dense(plan.data, shape));
   }
+  plan.weights = emitter.packed();
+  plan.weights_centred = true;
+  const int64_t cost = form.channels * (1 + (form.taps() / 4));
+  if (emitter.packed_form().dtype() == DataType::f32) {
+    return lower_with(
+        emitter,
+        kernels::ByteDepthwise{.volume = volume, .pixels = split_lines(emitter, volume, cost)},
+        std::move(plan));
+  }
   // The lanes stay in the first-level cache, unless most would then be made for the overlap.
   constexpr int64_t kLanesAtOnce = 4096;
   const int64_t reach = (volume.x.kernel - 1) * volume.x.dilation;
   const int64_t columns = std::max(kLanesAtOnce / (form.bands() * form.channels), 8 * reach);
   const int64_t stretch =
       std::min(round_up<int64_t>(1 + (columns / volume.x.stride), 4), volume.x.output);
-  plan.weights = emitter.packed();
-  plan.weights_centred = true;
-  plan.emit = [&](const kernels::IntegerLayer& layer, const kernels::Locations& operands) {
-    emitter.emit(
-        kernels::IntegerDepthwise{
-            .layer = layer,
-            .volume = volume,
-            .weights = form,
-            .pixels = split_pixels(emitter, volume, form.channels * (1 + (form.taps() / 4))),
-            .stretch = stretch},
-        operands);
-  };
-  lower_layer(emitter, plan);
+  lower_with(emitter,
+             kernels::IntegerDepthwise{.volume = volume,
+                                       .weights = form,
+                                       .pixels = split_pixels(emitter, volume, cost),
+                                       .stretch = stretch},
+             std::move(plan));
 }
 
 void lower_conv(Emitter& emitter) {
@@ -218,6 +259,13 @@ void lower_conv(Emitter& emitter) {
   const kernels::PackIntegers packing =
       packing_of(conv, weights.shape, weights.dtype, emitter.target());
   plan.weights = packed_weights(emitter, packing, [&] { return emitter.input(Operand::weights); });
+  if (emitter.has_packed()) {
+    if (const auto header = IntegerHeader::of(emitter.packed_form(), packing.panels);
+        header.winograd) {
+      plan.weights_centred = true;
+      return lower_with(emitter, plan_winograd(emitter, volume, header.panels), std::move(plan));
+    }
+  }
   lower_onto(emitter, {.volume = volume, .groups = conv.groups, .panels = packing.panels}, plan);
 }
 

@@ -47,7 +47,7 @@ PackedOperand pack_matmul(Node node, const Target& target) {
                           .depth = b.depth,
                           .columns = b.free,
                           .transposed = b.depth_last};
-  return {1, pack_matrices(*weights, stack, target.panels())};
+  return {1, pack_matrices(*weights, stack, target.relaxed_panels(b.depth))};
 }
 
 void lower_matmul(Emitter& emitter) {
@@ -66,7 +66,7 @@ void lower_matmul(Emitter& emitter) {
     emitter.copy(upright, DataType::f32, transposed, dense(left, upright));
   }
 
-  const kernels::Panels panels{emitter.target().panels(), b.depth, b.free};
+  const kernels::Panels panels{emitter.layout(), b.depth, b.free};
   const Shape a_strides = a.strides(rank, a.free * a.depth);
   const Shape b_strides = b.strides(rank, emitter.has_packed() ? panels.size() : b.depth * b.free);
   Shape y_strides = strides_of(batch);
@@ -154,19 +154,25 @@ void lower_attention(Emitter& emitter) {
                                           static_cast<double>(heads.size() * queries) *
                                           static_cast<double>(depth + v.sizes[3]));
   const int64_t piece = ceil_divide(queries, ceil_divide(tasks, heads.size()));
-  emitter.emit(kernels::Attention{.heads = heads,
-                                  .row_strides = {q.strides[2], k.strides[2], v.strides[2],
-                                                  m.sizes[2] == 1 ? 0 : m.strides[2], y.strides[2]},
-                                  .queries = {queries, round_up(piece, kernels::kTileRows)},
-                                  .keys = keys,
-                                  .depth = depth,
-                                  .value_depth = v.sizes[3],
-                                  .layout = emitter.target().panels(),
-                                  .scale = attention.scale.value_or(
-                                      1 / std::sqrt(static_cast<float>(depth))),
-                                  .causal = attention.causal,
-                                  .zero_masked_rows = attention.zero_masked_rows},
-               {emitter.input(0), emitter.input(1), emitter.input(2), mask, emitter.output()});
+  const int64_t part_bytes = kernels::Attention::kMostKeysInAPart * (depth + v.sizes[3]) * 4;
+  const int64_t parts_in_cache =
+      std::clamp<int64_t>(emitter.target().l2_bytes / 2 / part_bytes, 1, 255);
+  const bool has_many_queries = queries >= kernels::Attention::kQueriesAtOnce;
+  emitter.emit(
+      kernels::Attention{
+          .heads = heads,
+          .row_strides = {q.strides[2], k.strides[2], v.strides[2],
+                          m.sizes[2] == 1 ? 0 : m.strides[2], y.strides[2]},
+          .queries = {queries, round_up(piece, kernels::Attention::kQueriesAtOnce)},
+          .keys = keys,
+          .depth = depth,
+          .value_depth = v.sizes[3],
+          .layout = emitter.target().relaxed_panels(has_many_queries ? depth : 0),
+          .scale = attention.scale.value_or(1 / std::sqrt(static_cast<float>(depth))),
+          .packed_parts = static_cast<uint8_t>(has_many_queries ? parts_in_cache : 1),
+          .causal = attention.causal,
+          .zero_masked_rows = attention.zero_masked_rows},
+      {emitter.input(0), emitter.input(1), emitter.input(2), mask, emitter.output()});
 }
 
 constexpr std::array kRules = {

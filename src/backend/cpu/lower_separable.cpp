@@ -41,7 +41,7 @@ Separable::Pointwise pointwise_at(std::span<Emitter> nodes, size_t i) {
     return {};
   }
   const Shape& shape = nodes[i].operand(weights).shape;
-  return {{nodes[i].target().panels(), shape[1], shape[0]}, layer->conv->activation};
+  return {{nodes[i].layout(), shape[1], shape[0]}, layer->conv->activation};
 }
 
 // Whether a node's result goes only into the next one, and would otherwise leave the cache.
@@ -58,10 +58,12 @@ void cut_into_strips(const Emitter& emitter, Separable& kernel) {
   const kernels::Volume& volume = kernel.volume;
   const int64_t pieces = volume.images >= 4 * emitter.threads() ? 1 : emitter.threads();
   kernel.lines = {volume.y.output, ceil_divide(volume.y.output, pieces)};
+  // Strips shrink until they fit the cache, but keep to the lines that slide together.
   kernel.strip = kernel.lines.piece;
-  for (int64_t strips = 2; kernel.strip > 1 && kernel.scratch_floats() > cache_floats(emitter) / 3;
+  for (int64_t strips = 2; kernel.strip > 2 && kernel.scratch_floats() > cache_floats(emitter) / 3;
        ++strips) {
-    kernel.strip = std::min(ceil_divide(kernel.lines.piece, strips), kernel.strip - 1);
+    const int64_t even = std::min(ceil_divide(kernel.lines.piece, strips), kernel.strip - 1);
+    kernel.strip = std::max<int64_t>(even - (even % kernels::kSlidingLines), 2);
   }
 }
 

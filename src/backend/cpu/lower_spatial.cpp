@@ -1,4 +1,4 @@
-// The `cpu` backend's rules for convolutions and pools.
+// The `cpu` backend's rules for float convolutions.
 #include <algorithm>
 
 #include "backend/cpu/packing.h"
@@ -22,12 +22,13 @@ PackedOperand pack_conv(Node node, const Target& target) {
     return {};
   }
   const Constant& weights = *node.input(1).constant();
-  if (const int64_t tile = choose_winograd_tile(node); tile > 0) {
+  if (const int64_t tile = choose_winograd_tile(node, target); tile > 0) {
     return {1, pack_winograd(weights, tile, target.panels())};
   }
-  return {1, is_depthwise(conv, weights.shape())
-                 ? pack_depthwise(weights)
-                 : pack_convolution(weights, conv.groups, target.panels())};
+  return {1,
+          is_depthwise(conv, weights.shape())
+              ? pack_depthwise(weights)
+              : pack_convolution(weights, conv.groups, target.relaxed_panels(weights.shape()[1]))};
 }
 
 // Has each run copy weights that are not constant into the form that `pack_conv` gives.
@@ -59,7 +60,7 @@ Location pack_at_run(Emitter& emitter, const op::Conv& conv) {
 
 // The product of each group's channels of every input pixel with that group's packed matrix.
 kernels::MatMul pixelwise_product(const Emitter& emitter, const ProductShape& shape) {
-  const kernels::Panels panels{emitter.target().panels(), shape.depth, shape.columns};
+  const kernels::Panels panels{emitter.layout(), shape.depth, shape.columns};
   kernels::MatMul kernel{.batch = {.depth = 1},
                          .tiling = tile_product(emitter, shape),
                          .layout = panels.layout,
@@ -90,18 +91,19 @@ void lower_conv(Emitter& emitter) {
   const Location y = emitter.output_over({3});
 
   if (is_depthwise(conv, weights)) {
+    const auto split = can_slide(volume.y, volume.x, conv.groups) ? split_lines : split_pixels;
     emitter.emit(kernels::Depthwise{.volume = volume,
                                     .channels = conv.groups,
-                                    .pixels = split_pixels(emitter, volume,
-                                                           conv.groups * (1 + (volume.taps() / 4))),
+                                    .pixels = split(emitter, volume,
+                                                    conv.groups * (1 + (volume.taps() / 4))),
                                     .activation = conv.activation},
                  {x, packed, bias, residual, y});
     return;
   }
 
-  if (emitter.has_packed() && emitter.packed_shape().size() == 3) {
+  if (emitter.has_packed() && emitter.packed_form().shape().size() == 3) {
     kernels::Winograd kernel =
-        plan_winograd(emitter, volume, weights, emitter.packed_shape()[0] - 2);
+        plan_winograd(emitter, volume, weights, emitter.packed_form().shape()[0] - 2);
     kernel.activation = conv.activation;
     return emitter.emit(kernel, {x, packed, bias, residual, y});
   }
@@ -114,7 +116,7 @@ void lower_conv(Emitter& emitter) {
     kernels::MatMul kernel = pixelwise_product(emitter, product);
     kernel.activation = conv.activation;
     emitter.emit(kernel, {x, packed, y, bias, residual});
-  } else if (is_direct(volume, product, emitter.target())) {
+  } else if (!emitter.layout().bf16 && is_direct(volume, product, emitter.target())) {
     const auto cost = static_cast<int64_t>(kCostOfMultiplyAdd *
                                            kernels::times(product.depth + 8, product.columns));
     emitter.emit(kernels::DirectConvolution{.volume = volume,
@@ -127,7 +129,7 @@ void lower_conv(Emitter& emitter) {
     emitter.emit(kernels::Convolution{.volume = volume,
                                       .groups = conv.groups,
                                       .tiling = tile_product(emitter, product),
-                                      .layout = emitter.target().panels(),
+                                      .layout = emitter.layout(),
                                       .activation = conv.activation},
                  {x, packed, bias, residual, y});
   }
@@ -140,7 +142,9 @@ std::string decline_conv_transpose(Node node) {
 
 PackedOperand pack_conv_transpose(Node node, const Target& target) {
   const int64_t groups = node.op().as<op::ConvTranspose>()->groups;
-  return {1, pack_transposed_convolution(*node.input(1).constant(), groups, target.panels())};
+  const Constant& weights = *node.input(1).constant();
+  return {1, pack_transposed_convolution(weights, groups,
+                                         target.relaxed_panels(weights.shape()[0] / groups))};
 }
 
 void lower_conv_transpose(Emitter& emitter) {
@@ -168,42 +172,10 @@ void lower_conv_transpose(Emitter& emitter) {
                {contributions, emitter.input(2), emitter.output()});
 }
 
-constexpr const char* kTooManyPoolAxes = "it has more than two spatial axes";
-
-std::string decline_pool(Node node) {
-  const op::Pool& pool = *node.op().as<op::Pool>();
-  if (pool.kernel.size() > 2) {
-    return kTooManyPoolAxes;
-  }
-  return picks_among_integers(pool.reduction, node.input(0).dtype()) ? "" : float32_only(node);
-}
-
-void lower_pool(Emitter& emitter) {
-  const kernels::Pool pool = pool_kernel(emitter, *emitter.op().as<op::Pool>());
-  const kernels::Locations operands = {emitter.input(0), emitter.output()};
-  if (const DataType dtype = emitter.result().dtype; dtype != DataType::f32) {
-    return emitter.emit(integer_pool(pool, dtype, {.result = {dtype}}), operands);
-  }
-  emitter.emit(pool, operands);
-}
-
-std::string decline_integer_pool(Node node) {
-  return node.op().as<op::IntegerPool>()->pool.kernel.size() > 2 ? kTooManyPoolAxes : "";
-}
-
-void lower_integer_pool(Emitter& emitter) {
-  const op::IntegerPool& pool = *emitter.op().as<op::IntegerPool>();
-  emitter.emit(
-      integer_pool(pool_kernel(emitter, pool.pool), emitter.operand(0).dtype, pool.rescaling),
-      {emitter.input(0), emitter.output()});
-}
-
 constexpr std::array kRules = {
     Rule{&op::Conv::kind, lower_conv, decline_convolution<op::Conv>, pack_conv},
     Rule{&op::ConvTranspose::kind, lower_conv_transpose, decline_conv_transpose,
          pack_conv_transpose},
-    Rule{&op::Pool::kind, lower_pool, decline_pool},
-    Rule{&op::IntegerPool::kind, lower_integer_pool, decline_integer_pool},
 };
 
 }  // namespace

@@ -23,12 +23,35 @@ const float* floats_of(const Tensor& tensor) {
   return reinterpret_cast<const float*>(tensor.data());
 }
 
+// Weights are packed as floats first.
+PanelLayout of_floats(PanelLayout layout) {
+  return {layout.lanes, layout.width};
+}
+
+// Panels of floats, rounded to bf16. The plain loop gives the same bits on any machine.
+Tensor in_pairs(const Tensor& packed, const Panels& floats) {
+  Panels pairs = floats;
+  pairs.layout.bf16 = true;
+  const int64_t count = packed.shape()[0];
+  Tensor result(DataType::bf16, {count, 2 * pairs.size()});
+  const auto pair_rows = kernels::plain_micro_kernels().pair_rows;
+  for (int64_t i = 0; i < count; ++i) {
+    for (int64_t column = 0; column < floats.columns; column += floats.layout.width) {
+      pair_rows(floats.panel(floats_of(packed) + (i * floats.size()), column),
+                pairs.panel(reinterpret_cast<float*>(result.data()) + (i * pairs.size()), column),
+                {floats.depth, floats.width(column)});
+    }
+  }
+  return result;
+}
+
 // Calls `pack_one(source, destination)` for each of `count` equal parts of the weights.
 template <class PackOne>
 Packed pack_each(const Constant& weights, const char* form, int64_t count, const Panels& panels,
-                 const PackOne& pack_one) {
-  const std::string key = fmt::format("{} {}x{}x{} in {}/{}", form, count, panels.depth,
-                                      panels.columns, panels.layout.width, panels.layout.lanes);
+                 bool bf16, const PackOne& pack_one) {
+  const std::string key =
+      fmt::format("{} {}x{}x{} in {}/{} of {}", form, count, panels.depth, panels.columns,
+                  panels.layout.width, panels.layout.lanes, bf16 ? "bf16" : "f32");
   return weights.form(key, [&] {
     const Tensor source = weights.read();
     Tensor packed(DataType::f32, {count, panels.size()});
@@ -36,7 +59,7 @@ Packed pack_each(const Constant& weights, const char* form, int64_t count, const
       pack_one(floats_of(source) + (i * panels.depth * panels.columns),
                packed.values<float>().data() + (i * panels.size()));
     }
-    return packed;
+    return bf16 ? in_pairs(packed, panels) : packed;
   });
 }
 
@@ -60,10 +83,10 @@ void combine_three(const std::array<float, 6>& factors, ConstRows x, float* y, i
 }  // namespace
 
 Packed pack_matrices(const Constant& weights, const MatrixStack& stack, PanelLayout layout) {
-  const Panels panels{layout, stack.depth, stack.columns};
+  const Panels panels{of_floats(layout), stack.depth, stack.columns};
   const int64_t stride = stack.transposed ? stack.depth : stack.columns;
   return pack_each(weights, stack.transposed ? "transposed matrices" : "matrices", stack.count,
-                   panels, [&](const float* matrix, float* packed) {
+                   panels, layout.bf16, [&](const float* matrix, float* packed) {
                      pack(movers(), panels, {{matrix, stride}, stack.transposed}, packed);
                    });
 }
@@ -71,20 +94,22 @@ Packed pack_matrices(const Constant& weights, const MatrixStack& stack, PanelLay
 Packed pack_convolution(const Constant& weights, int64_t groups, PanelLayout layout) {
   const int64_t taps = taps_of(weights.shape());
   const int64_t inputs = weights.shape()[1];
-  const Panels panels{layout, inputs * taps, weights.shape()[0] / groups};
-  return pack_each(weights, "convolution", groups, panels, [&](const float* group, float* packed) {
-    // Each panel is packed in the weights' own order, and its rows are then sorted by tap.
-    std::vector<float> unsorted(panels.depth * layout.width);
-    for (int64_t column = 0; column < panels.columns; column += layout.width) {
-      const kernels::Rows panel = panels.panel(packed, column);
-      const Panels one{layout, panels.depth, std::min(panel.stride, panels.columns - column)};
-      pack(movers(), one, {ConstRows{group, panels.depth}.from(column), true}, unsorted.data());
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        movers().copy({.rows = {&unsorted[tap * panel.stride], taps * panel.stride}},
-                      panel.from(tap * inputs), {inputs, panel.stride});
-      }
-    }
-  });
+  const Panels panels{of_floats(layout), inputs * taps, weights.shape()[0] / groups};
+  return pack_each(
+      weights, "convolution", groups, panels, layout.bf16, [&](const float* group, float* packed) {
+        // Each panel is packed in the weights' own order, and its rows are then sorted by tap.
+        std::vector<float> unsorted(panels.depth * layout.width);
+        for (int64_t column = 0; column < panels.columns; column += layout.width) {
+          const kernels::Rows panel = panels.panel(packed, column);
+          const Panels one{panels.layout, panels.depth,
+                           std::min(panel.stride, panels.columns - column)};
+          pack(movers(), one, {ConstRows{group, panels.depth}.from(column), true}, unsorted.data());
+          for (int64_t tap = 0; tap < taps; ++tap) {
+            movers().copy({.rows = {&unsorted[tap * panel.stride], taps * panel.stride}},
+                          panel.from(tap * inputs), {inputs, panel.stride});
+          }
+        }
+      });
 }
 
 Packed pack_winograd(const Constant& weights, int64_t tile, PanelLayout layout) {
@@ -119,9 +144,10 @@ Packed pack_winograd(const Constant& weights, int64_t tile, PanelLayout layout) 
 Packed pack_transposed_convolution(const Constant& weights, int64_t groups, PanelLayout layout) {
   const int64_t taps = taps_of(weights.shape());
   const int64_t outputs = weights.shape()[1];
-  const Panels panels{layout, weights.shape()[0] / groups, taps * outputs};
+  const Panels panels{of_floats(layout), weights.shape()[0] / groups, taps * outputs};
   return pack_each(
-      weights, "transposed convolution", groups, panels, [&](const float* group, float* packed) {
+      weights, "transposed convolution", groups, panels, layout.bf16,
+      [&](const float* group, float* packed) {
         std::vector<float> sorted(panels.depth * panels.columns);
         for (int64_t at = 0; at < panels.depth * panels.columns; at += panels.columns) {
           movers().transpose({group + at, taps}, {&sorted[at], outputs}, {taps, outputs});

@@ -1,5 +1,6 @@
 // The forms in which the `cpu` backend keeps float32 weights. Each is made once for a Constant and
 // a layout, straight from wherever the weights lie, and shared by every Program that uses it.
+// Panels of bf16 come as a tensor of that type.
 #pragma once
 
 #include <memory>

@@ -24,6 +24,7 @@ std::span<const Rule> movement_rules();
 std::span<const Rule> reduction_rules();
 std::span<const Rule> linear_rules();
 std::span<const Rule> spatial_rules();
+std::span<const Rule> pool_rules();
 std::span<const Rule> recurrent_rules();
 std::span<const Rule> detection_rules();
 std::span<const Rule> integer_layer_rules();
@@ -32,6 +33,9 @@ std::span<const Rule> integer_elementwise_rules();
 // Lowers the first few nodes as one, if they are a depthwise convolution with pointwise neighbours
 // and that pays. Returns how many it took.
 size_t lower_separable(std::span<Emitter> nodes);
+
+// The same for elementwise operators of one shape, whose results only the later ones read.
+size_t lower_chain(std::span<Emitter> nodes);
 
 // Whether this is a maximum or a minimum of 8 or 16 bits, which kernels::IntegerPool takes.
 constexpr bool picks_among_integers(Reduction reduction, DataType dtype) {

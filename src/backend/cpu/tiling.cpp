@@ -94,17 +94,17 @@ kernels::Tiling tile_winograd(const Emitter& emitter, const ProductShape& shape,
   return tiling;
 }
 
-kernels::Tiling tile_integer_product(const Emitter& emitter, const ProductShape& shape) {
+kernels::Tiling tile_integer_product(const Emitter& emitter, const ProductShape& shape,
+                                     kernels::Factors factors) {
   // Sums are never stored half done, so a task takes the whole depth. Its rows, and what it makes
   // of them, take a quarter of the second-level cache.
-  const int64_t row_bytes = (shape.depth * bytes_of(emitter.target().factors())) + shape.columns;
+  const int64_t row_bytes = (shape.depth * bytes_of(factors)) + shape.columns;
   const int64_t rows =
       std::clamp(emitter.target().l2_bytes / 4 / row_bytes, 16 * kTileRows, 256 * kTileRows);
   const kernels::Tiling tiling{
       .rows = up_to(shape.rows, rows, kTileRows),
       .columns = in_pieces(shape.columns, 1, emitter.target().panels().width)};
-  return balanced(emitter, shape, tiling,
-                  kCostOfMultiplyAdd / count_of(emitter.target().factors()));
+  return balanced(emitter, shape, tiling, kCostOfMultiplyAdd / count_of(factors));
 }
 
 }  // namespace trivet::cpu

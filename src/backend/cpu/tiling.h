@@ -24,6 +24,7 @@ kernels::Tiling tile_product(const Emitter& emitter, const ProductShape& shape);
 kernels::Tiling tile_winograd(const Emitter& emitter, const ProductShape& shape, int64_t places);
 
 // Its depths are not cut.
-kernels::Tiling tile_integer_product(const Emitter& emitter, const ProductShape& shape);
+kernels::Tiling tile_integer_product(const Emitter& emitter, const ProductShape& shape,
+                                     kernels::Factors factors);
 
 }  // namespace trivet::cpu

@@ -27,6 +27,10 @@ kernels::Split split_pixels(const Emitter& emitter, const kernels::Volume& volum
                        rows >= 2 * emitter.threads() ? volume.x.output : 8);
 }
 
+kernels::Split split_lines(const Emitter& emitter, const kernels::Volume& volume, int64_t cost) {
+  return emitter.split(volume.output_pixels(), cost, kernels::kSlidingLines * volume.x.output);
+}
+
 kernels::Pool pool_kernel(const Emitter& emitter, const op::Pool& pool) {
   const Shape& shape = emitter.operand(0).shape;
   const std::vector<WindowAxis> axes = window_axes(pool, shape);

@@ -16,6 +16,9 @@ bool is_depthwise(const op::Conv& conv, const Shape& weights);
 // Cuts up the output's pixels, in whole rows where there are enough of them.
 kernels::Split split_pixels(const Emitter& emitter, const kernels::Volume& volume, int64_t cost);
 
+// The same in whole lines, as many as slide together.
+kernels::Split split_lines(const Emitter& emitter, const kernels::Volume& volume, int64_t cost);
+
 // Over the first operand, along two axes at most.
 kernels::Pool pool_kernel(const Emitter& emitter, const op::Pool& pool);
 

@@ -35,4 +35,7 @@ Graph fuse_integers(Graph graph);
 // Folds into convolutions, products and normalisations what comes just before and after them.
 Graph fuse_layers(Graph graph);
 
+// Puts each grouped convolution right beside those that only feed it, or that it alone feeds.
+Graph gather_layers(Graph graph);
+
 }  // namespace trivet::passes

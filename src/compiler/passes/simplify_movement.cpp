@@ -145,6 +145,43 @@ Value simplify_concat(Node node, Simplifier& simplifier) {
   return parts.empty() || parts == node.inputs() ? Value() : simplifier.apply(node.op(), parts);
 }
 
+// A Slice's starts, ends, axes and steps, if the first three are known.
+std::optional<std::array<Shape, 4>> known_bounds(Node slice) {
+  std::array<Shape, 4> lists;
+  for (size_t i = 0; i < lists.size(); ++i) {
+    const Value list = slice.input(1 + i);
+    const std::optional<Shape> known = list ? known_integers(list) : std::nullopt;
+    if (!known && (list || i < 3)) {
+      return std::nullopt;
+    }
+    lists[i] = known.value_or(Shape(lists[0].size(), 1));
+  }
+  for (int64_t& axis : lists[2]) {
+    axis = static_cast<int64_t>(normalize_axis(axis, slice.output().rank()));
+  }
+  return lists;
+}
+
+// Exporters take one axis at a time.
+Value simplify_slice(Node node, Simplifier& simplifier) {
+  const std::optional<Node> inner = node.input(0).producer();
+  if (!inner || !inner->op().is<op::Slice>() || !inner->output().has_rank()) {
+    return {};
+  }
+  std::optional<std::array<Shape, 4>> first = known_bounds(*inner);
+  const std::optional<std::array<Shape, 4>> second = known_bounds(node);
+  if (!first || !second ||
+      std::ranges::find_first_of((*first)[2], (*second)[2]) != (*first)[2].end()) {
+    return {};
+  }
+  Values operands = {inner->input(0)};
+  for (size_t i = 0; i < first->size(); ++i) {
+    std::ranges::copy((*second)[i], std::back_inserter((*first)[i]));
+    operands.push_back(integers(node.output().graph(), (*first)[i]));
+  }
+  return simplifier.apply(op::Slice{}, operands);
+}
+
 template <class Predicate>
 bool all_integers(Value list, Predicate predicate) {
   const std::optional<Shape> integers = known_integers(list);
@@ -180,6 +217,9 @@ Value simplify_movement(Node node, Simplifier& simplifier) {
   }
   if (node.op().is<op::Transpose>()) {
     return simplify_transpose(node.output(), simplifier);
+  }
+  if (node.op().is<op::Slice>()) {
+    return simplify_slice(node, simplifier);
   }
   return node.op().is<op::Concat>() ? simplify_concat(node, simplifier) : Value();
 }

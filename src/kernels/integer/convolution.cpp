@@ -69,7 +69,7 @@ class Stage {
         block_(block),
         y_(volume_.y, block.y, false),
         x_(volume_.x, block.x, true),
-        channels_(kernel.panels.run / volume_.x.kernel),
+        channels_(kernel.channels),
         pixel_bytes_(channels_ * bytes_of(kernel.panels.factors)),
         line_bytes_(x_.places() * pixel_bytes_),
         plane_bytes_(y_.places() * line_bytes_) {}
@@ -91,7 +91,12 @@ class Stage {
     } else {
       stage(task, input, space);
     }
-    return {data, rows, runs, kernel_.panels.runs, volume_.x.kernel * pixel_bytes_};
+    return {data,
+            rows,
+            runs,
+            kernel_.panels.runs,
+            volume_.x.kernel * pixel_bytes_,
+            flip_of(kernel_.panels.factors)};
   }
 
  private:
@@ -104,9 +109,12 @@ class Stage {
   }
 
   bool is_in_place() const {
-    return volume_.is_pointwise() && kernel_.groups == 1 && kernel_.layer.data == DataType::u8 &&
-           kernel_.panels.factors == Factors::quad && channels_ % 4 == 0;
+    const Factors factors = kernel_.panels.factors;
+    return volume_.is_pointwise() && kernel_.groups == 1 && flip() == 0 && bytes_of(factors) == 1 &&
+           kernel_.panels.depth() == channels_;
   }
+
+  uint8_t flip() const { return flip_of(kernel_.layer.data) ^ flip_of(kernel_.panels.factors); }
 
   bool meets_padding() const {
     const auto leaves = [](const Axis& axis, Span outputs) {
@@ -119,9 +127,10 @@ class Stage {
 
   void stage(const Task& task, const uint8_t* input, uint8_t* space) const {
     if (meets_padding()) {
+      const Factors factors = kernel_.panels.factors;
       const uint32_t level = kernel_.layer.zero_point(task, block_.rows(volume_).first) & 0xff;
       const uint32_t lane =
-          level * (kernel_.panels.factors == Factors::quad ? 0x01010101 : 0x10001);
+          (level ^ flip_of(factors)) * (bytes_of(factors) == 1 ? 0x01010101 : 0x10001);
       task.micro->copy({.rows = {reinterpret_cast<const float*>(&lane)}, .repeated = true},
                        {reinterpret_cast<float*>(space)}, {1, ceil_divide<int64_t>(bytes(), 4)});
     }
@@ -144,8 +153,7 @@ class Stage {
   // Stages one phase's lines, the first of which is `pixels`.
   void stage_lines(const Task& task, ConstByteRows pixels, int64_t lines, uint8_t* space) const {
     const auto copy = [&](ConstByteRows from, ByteRows to, Extent extent) {
-      task.micro->integer.stage(kernel_.panels.factors, from, flip_of(kernel_.layer.data), to,
-                                extent);
+      task.micro->integer.stage(kernel_.panels.factors, from, flip(), to, extent);
     };
     for (int64_t phase = 0; phase < x_.phases; ++phase) {
       const Span groups = x_.within(volume_.x, phase);
@@ -226,16 +234,21 @@ Correction correct_for_weights(const IntegerConvolution& kernel, const Task& tas
 }
 
 // And this the one before it, where the rows differ in za. Otherwise it is among the offsets.
-Correction correct_for_data(const IntegerLayer& layer, const Task& task, const Workspace& space,
-                            const int32_t* weight_sums, Span rows, Span columns) {
+Correction correct_for_data(const IntegerConvolution& kernel, const Task& task,
+                            const Workspace& space, const int32_t* weight_sums, Span rows,
+                            Span columns) {
+  const IntegerLayer& layer = kernel.layer;
+  const uint32_t taken = flip_of(kernel.panels.factors);  // from the data, as it was staged
   if (layer.share_zero_point(rows)) {
-    layer.start_sums(task, columns, weight_sums, layer.zero_point(task, rows.first), space.offsets);
+    layer.start_sums(task, columns, weight_sums,
+                     static_cast<int32_t>(layer.zero_point(task, rows.first) - taken),
+                     space.offsets);
     return {};
   }
   layer.start_sums(task, columns, weight_sums, 0, space.offsets);
   for (int64_t row = 0; row < rows.size(); ++row) {
     space.row_zero_points[row] =
-        static_cast<int32_t>(0U - layer.zero_point(task, rows.first + row));
+        static_cast<int32_t>(taken - layer.zero_point(task, rows.first + row));
   }
   return {space.row_zero_points, weight_sums};
 }
@@ -243,9 +256,10 @@ Correction correct_for_data(const IntegerLayer& layer, const Task& task, const W
 }  // namespace
 
 Footprint IntegerConvolution::footprint() const {
-  const int64_t channels = groups * (panels.run / volume.x.kernel);
+  const int64_t all_channels = groups * channels;
   const int64_t matrices = groups * (weights_per_image ? volume.images : 1);
-  Footprint result = layer.footprint(volume.input_pixels() * channels, matrices * panels.bytes());
+  Footprint result =
+      layer.footprint(volume.input_pixels() * all_channels, matrices * panels.bytes());
   Scratch scratch(nullptr);
   const Workspace space(*this, scratch);
   scratch.take<uint8_t>(Stage(*this, {.y = lines[0], .x = pixels[0]}).bytes());
@@ -276,12 +290,12 @@ Fault IntegerConvolution::run(const Task& task) const {
           .patches(task, group, scratch.take<uint8_t>(0), space.row_starts, space.run_starts);
   const int64_t matrix = ((weights_per_image ? block.image : 0) * groups) + group;
   const int8_t* packed = task.data<int8_t>(IntegerLayer::weights) + (matrix * panels.bytes());
-  const auto* sums = reinterpret_cast<const int32_t*>(packed + panels.sums_offset()) + own.first;
-  const std::array corrections = {correct_for_data(layer, task, space, sums, rows, placed),
+  const int32_t* sums = panels.sums(packed) + own.first;
+  const std::array corrections = {correct_for_data(*this, task, space, sums, rows, placed),
                                   correct_for_weights(*this, task, space, patches, rows, placed)};
 
   const Destination destination = layer.destination(task).from(rows.first, placed.first);
-  const int64_t depth = panels.depth();
+  const int64_t column_bytes = panels.column_bytes();
   const int64_t padded_columns = panels.padded_columns();
   for (int64_t c = 0; c < own.size(); c += panels.layout.width) {
     const int64_t left = padded_columns - (own.first + c);
@@ -289,12 +303,13 @@ Fault IntegerConvolution::run(const Task& task) const {
     IntegerProduct product{.factors = panels.factors,
                            .extent = {rows.size(), lesser(width, own.size() - c)},
                            .a = patches,
-                           .b = packed + ((own.first + c) * depth),
+                           .b = packed + ((own.first + c) * column_bytes),
                            .width = width,
                            .offsets = space.offsets + c,
+                           .spills = panels.spills(packed, own.first + c),
                            .corrections = corrections,
                            .c = destination.from(0, c),
-                           .next_bytes = lesser(width, left - width) * depth};
+                           .next_bytes = lesser(width, left - width) * column_bytes};
     for (Correction& correction : product.corrections) {
       correction.columns = advanced(correction.columns, c);
     }

@@ -14,6 +14,7 @@ struct IntegerConvolution {
   IntegerLayer layer;
   Volume volume;
   int64_t groups = 1;
+  int64_t channels = 0;            // of one group's input
   IntegerPanels panels;            // of one group
   bool weights_per_image = false;  // as in a batch of products
   Split lines;                     // of a plane; a piece is one line, unless `pixels` is whole
@@ -24,20 +25,6 @@ struct IntegerConvolution {
     return volume.images * volume.z.output * lines.pieces() * pixels.pieces();
   }
   int64_t tasks() const { return blocks() * columns.pieces() * groups; }
-  Footprint footprint() const;
-  Fault run(const Task& task) const;
-};
-
-// One filter for each channel; z has size 1. For each line of the result, a task interleaves the
-// lines of the input under it, so that one step of a lane takes a column of the kernel.
-struct IntegerDepthwise {
-  IntegerLayer layer;
-  Volume volume;
-  DepthwiseWeights weights;
-  Split pixels;
-  int64_t stretch = 1;  // the most pixels of a line whose lanes are in scratch at once
-
-  int64_t tasks() const { return pixels.pieces(); }
   Footprint footprint() const;
   Fault run(const Task& task) const;
 };

@@ -1,4 +1,4 @@
-#include "kernels/integer/convolution.h"
+#include "kernels/integer/depthwise.h"
 
 namespace trivet::kernels {
 namespace {
@@ -36,7 +36,7 @@ void interleave(const IntegerDepthwise& kernel, const Task& task, const Workspac
   const ConstByteRows pixels{task.data<uint8_t>(IntegerLayer::input), channels};
 
   for (int64_t band = 0; band < kernel.weights.bands(); ++band) {
-    Interleaving job{.flip = flip_of(kernel.layer.data),
+    Interleaving job{.flip = static_cast<uint8_t>(flip_of(kernel.layer.data) ^ flip_of(factors)),
                      .before = (first - seen.first) * channels,
                      .columns = (last - first) * channels,
                      .after = (seen.last - last) * channels,
@@ -45,7 +45,7 @@ void interleave(const IntegerDepthwise& kernel, const Task& task, const Workspac
       const int64_t tap = (band * count_of(factors)) + k;
       const int64_t y = position(volume.y, strip.y, tap);
       const int64_t byte = k * bytes_of(factors);  // the upper byte of a word stays 0
-      job.fill[byte] = zero_point;
+      job.fill[byte] = zero_point ^ flip_of(factors);
       if (tap < volume.y.kernel && y >= 0 && y < volume.y.input && last > first) {
         job.rows[byte] = pixels[volume.input_row(strip.image, 0, y) + first];
       }
@@ -90,7 +90,8 @@ Fault IntegerDepthwise::run(const Task& task) const {
     if (strip.image != image) {
       image = strip.image;
       zero_point = layer.zero_point(task, strip.row_start);
-      layer.start_sums(task, {0, channels}, sums, zero_point, space.offsets);
+      layer.start_sums(task, {0, channels}, sums, zero_point - flip_of(weights.factors),
+                       space.offsets);
     }
     const Span whole = strip.x;
     for (int64_t x = whole.first; x < whole.last; x += stretch) {
@@ -102,6 +103,35 @@ Fault IntegerDepthwise::run(const Task& task) const {
     }
     layer.finish(task, {strip.row_start + whole.first, strip.row_start + whole.last},
                  {0, channels});
+  });
+  return {};
+}
+
+Footprint ByteDepthwise::footprint() const {
+  Footprint result = layer.footprint(volume.input_pixels() * layer.columns,
+                                     volume.taps() * layer.columns * int64_t{sizeof(float)});
+  result.multiply_adds = times(layer.rows, layer.columns, volume.taps());
+  return result;
+}
+
+Fault ByteDepthwise::run(const Task& task) const {
+  const ConstByteRows x{task.data<uint8_t>(IntegerLayer::input), layer.columns};
+  const int64_t width = volume.x.output;
+  const bool floats = layer.result == DataType::f32;  // which are finished while in cache
+  const int64_t most = floats ? kSlidingLines : volume.y.output;
+  for_each_band(volume, pixels[task.index], most, [&](int64_t image, Span lines) {
+    const int64_t plane = image * volume.y.output * width;
+    task.micro->integer.depthwise_lines({
+        .window = {volume.y, volume.x, lines.first, lines.last, layer.columns,
+                   task.data(IntegerLayer::weights)},
+        .input = x[volume.input_row(image, 0, 0)],
+        .flip = flip_of(layer.data),
+        .zero_point = layer.zero_point(task, plane),
+        .offsets = floats ? nullptr : task.data<int32_t>(IntegerLayer::bias),
+        .output = layer.destination(task).from(plane, 0),
+    });
+    layer.finish(task, {plane + (lines.first * width), plane + (lines.last * width)},
+                 {0, layer.columns});
   });
   return {};
 }

@@ -1,6 +1,14 @@
 #include "kernels/integer/layer.h"
 
 namespace trivet::kernels {
+namespace {
+
+// Mostly one element serves all the rows, which is not worth a division.
+int64_t index_for(int64_t row, int64_t rows_per_element) {
+  return row < rows_per_element ? 0 : row / rows_per_element;
+}
+
+}  // namespace
 
 Footprint IntegerLayer::footprint(int64_t input_bytes, int64_t weight_bytes) const {
   return {.operands = {reads(input_bytes, 1), reads(weight_bytes, 1),
@@ -13,7 +21,8 @@ Footprint IntegerLayer::footprint(int64_t input_bytes, int64_t weight_bytes) con
 int32_t IntegerLayer::zero_point(const Task& task, int64_t row) const {
   const auto* zero_points = task.data<uint32_t>(data_zero_points);
   return static_cast<int32_t>(
-      flip_of(data) + (zero_points != nullptr ? zero_points[row / rows_per_zero_point] : 0));
+      flip_of(data) +
+      (zero_points != nullptr ? zero_points[index_for(row, rows_per_zero_point)] : 0));
 }
 
 void IntegerLayer::start_sums(const Task& task, Span span, const int32_t* weight_sums,
@@ -39,7 +48,7 @@ void IntegerLayer::finish(const Task& task, Span row_span, Span column_span) con
   const float* scales = task.data(row_scales);
   for (int64_t row = row_span.first; row < row_span.last; ++row) {
     task.micro->integer.scale_sums(reinterpret_cast<const int32_t*>(y[row]),
-                                   scales != nullptr ? scales[row / rows_per_scale] : 1,
+                                   scales != nullptr ? scales[index_for(row, rows_per_scale)] : 1,
                                    task.data(column_scales) + column_span.first,
                                    advanced(task.data(bias), column_span.first), y[row],
                                    column_span.size());

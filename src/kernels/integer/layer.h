@@ -1,7 +1,7 @@
 // What integer products and convolutions do before and after they multiply.
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/scratch.h"
 
 namespace trivet::kernels {
 
@@ -35,7 +35,8 @@ struct IntegerLayer {
   // That of the data as it is read: flipped.
   int32_t zero_point(const Task& task, int64_t row) const;
   bool share_zero_point(Span span) const {
-    return span.first / rows_per_zero_point == (span.last - 1) / rows_per_zero_point;
+    return rows_per_zero_point >= rows ||
+           span.first / rows_per_zero_point == (span.last - 1) / rows_per_zero_point;
   }
 
   // What the sums of some columns start from: the integer bias, less what the data's zero point
@@ -46,26 +47,6 @@ struct IntegerLayer {
   // Sums that are to become floats go there as int32, and `finish` converts them in cache.
   Destination destination(const Task& task) const;
   void finish(const Task& task, Span row_span, Span column_span) const;
-};
-
-// Hands out a task's scratch. Over no memory, it only counts what that takes.
-class Scratch {
- public:
-  explicit Scratch(float* memory) : memory_(memory) {}
-
-  // Padded, and aligned to 64 bytes.
-  template <class T>
-  T* take(int64_t count) {
-    T* taken = reinterpret_cast<T*>(advanced(memory_, floats_));
-    floats_ += round_up<int64_t>((count + kPadding) * sizeof(T), 64) / int64_t{sizeof(float)};
-    return taken;
-  }
-
-  int64_t floats() const { return floats_; }
-
- private:
-  float* memory_;
-  int64_t floats_ = 0;
 };
 
 }  // namespace trivet::kernels

@@ -8,6 +8,8 @@
 #include <cstddef>
 
 #include "base/requantize.h"
+#include "kernels/axis.h"
+#include "kernels/integer/factors.h"
 #include "kernels/rows.h"
 
 namespace trivet::kernels {
@@ -21,21 +23,6 @@ constexpr uint8_t flip_of(DataType dtype) {
 
 // Arrays that are said to be padded can be read, and written, so many elements past their end.
 inline constexpr int64_t kPadding = 64;
-
-// What a 32-bit lane multiplies and adds up in one step.
-enum class Factors : uint8_t {
-  pair = 2,  // two 16-bit words by two
-  quad = 4,  // four unsigned bytes by four signed ones
-};
-
-constexpr int64_t count_of(Factors factors) {
-  return static_cast<int64_t>(factors);
-}
-
-// What one element of the data takes.
-constexpr int64_t bytes_of(Factors factors) {
-  return 4 / count_of(factors);
-}
 
 // Where sums go: requantised to bytes or, without multipliers, to int32 as they are.
 struct Destination {
@@ -55,13 +42,14 @@ struct Destination {
 };
 
 // The left side of a product, read where it lies. Each row is the same runs of bytes from a start
-// of its own, as a convolution's patch is the rows of its kernel. A run is read in whole lanes.
+// of its own, as a convolution's patch is the rows of its kernel. A run is read in whole steps.
 struct Patches {
   const uint8_t* data = nullptr;
   const int64_t* rows = nullptr;
   const int64_t* runs = nullptr;
   int64_t run_count = 0;
   int64_t run_bytes = 0;
+  uint8_t flip = 0;  // what `sum_patches` undoes
 };
 
 // rows[r] * columns[c], for what a zero point takes from each sum.
@@ -75,9 +63,10 @@ struct IntegerProduct {
   Factors factors = Factors::pair;
   Extent extent;
   Patches a;
-  const int8_t* b = nullptr;         // [lanes of a row of a, width, factors]
+  const int8_t* b = nullptr;         // [steps of a row of a, width, factors]
   int64_t width = 0;                 // the columns, in as few whole vectors as hold them
-  const int32_t* offsets = nullptr;  // padded; one for each column
+  const int32_t* offsets = nullptr;  // padded and optional; one for each column
+  Spills spills;
   std::array<Correction, 2> corrections = {};
   Destination c;
   int64_t next_bytes = 0;  // those after b that the next call will read, to be fetched meanwhile
@@ -96,9 +85,9 @@ struct Interleaving {
 };
 
 // Neighbouring pixels of a depthwise convolution: for each, and each channel, the offset plus the
-// products of the input's lanes at the taps with the weights' lanes.
+// products of the input's lanes at the taps with the weights' lanes. Those are words or quads.
 struct IntegerDepthwiseRow {
-  Factors factors = Factors::pair;
+  Factors factors = Factors::words;
   Extent extent;                 // pixels by channels
   RowsOf<const uint32_t> input;  // padded; a row for each pixel
   const int64_t* taps = nullptr;
@@ -106,6 +95,34 @@ struct IntegerDepthwiseRow {
   RowsOf<const uint32_t> weights;    // padded; a row for each tap
   const int32_t* offsets = nullptr;  // padded
   Destination output;
+};
+
+// offsets + the sums of (byte - zero_point) * weight. The weights are whole numbers, so small that
+// float32 holds those sums exactly. The input and the output are the whole image's.
+struct ByteDepthwiseLines {
+  SlidingWindow window;
+  const uint8_t* input = nullptr;
+  uint8_t flip = 0;
+  int32_t zero_point = 0;
+  const int32_t* offsets = nullptr;  // optional
+  Destination output;
+};
+
+// The 6 by 6 inputs of a tile, row by row, to their transform. See winograd_matrices.h.
+struct IntegerWinogradInput {
+  int64_t channels = 0;
+  std::array<const uint8_t*, 36> pixels = {};
+  uint8_t flip = 0;
+  RowsOf<int16_t> places;  // padded
+};
+
+// A tile's products, back to its 4 by 4 sums, plus the offsets. All hold whole vectors.
+struct IntegerWinogradOutput {
+  int64_t channels = 0;
+  RowsOf<const int32_t> places;
+  const int32_t* offsets = nullptr;
+  RowsOf<int32_t> lines;
+  int64_t pixel_stride = 0;
 };
 
 // weight * (byte - zero_point)
@@ -141,6 +158,7 @@ struct BytePooling {
   float multiplier = 1;
   Levels levels;
   uint8_t* output = nullptr;
+  Repeats windows;
 };
 
 // weight * values[i], or 0 if the values are absent.
@@ -160,9 +178,15 @@ struct IntegerMicroKernels {
   void (*stage)(Factors factors, ConstByteRows x, uint8_t flip, ByteRows y, Extent extent);
   void (*sum_patches)(const Patches& patches, int64_t rows, int32_t* sums);
   void (*multiply_panel)(const IntegerProduct& product);
+  // Of one panel's columns at most, in whole vectors.
+  void (*deliver)(RowsOf<const int32_t> sums, Extent extent, const Destination& destination);
+
+  void (*winograd_input)(const IntegerWinogradInput& job);
+  void (*winograd_output)(const IntegerWinogradOutput& job);
 
   void (*interleave)(const Interleaving& interleaving);
   void (*depthwise_row)(const IntegerDepthwiseRow& row);
+  void (*depthwise_lines)(const ByteDepthwiseLines& lines);
 
   // y = a + b
   void (*blend)(Weighted a, Weighted b, int32_t* y, int64_t count);

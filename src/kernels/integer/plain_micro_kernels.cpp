@@ -1,6 +1,8 @@
 #include <bit>
 
 #include "kernels/integer/micro_kernels.h"
+#include "kernels/plain_loops.h"
+#include "kernels/winograd_matrices.h"
 
 namespace trivet::kernels {
 namespace {
@@ -14,7 +16,7 @@ uint8_t byte_of(uint32_t sum, float multiplier, Levels levels) {
   return static_cast<uint8_t>(requantize(static_cast<int32_t>(sum), multiplier, levels));
 }
 
-void deliver(uint32_t sum, const Destination& to, int64_t row, int64_t column) {
+void deliver_one(uint32_t sum, const Destination& to, int64_t row, int64_t column) {
   if (to.multipliers != nullptr) {
     *to.at(row, column) = std::byte{byte_of(sum, to.multipliers[column], to.levels)};
   } else {
@@ -25,7 +27,7 @@ void deliver(uint32_t sum, const Destination& to, int64_t row, int64_t column) {
 void stage(Factors factors, ConstByteRows x, uint8_t flip, ByteRows y, Extent extent) {
   for (int64_t row = 0; row < extent.rows; ++row) {
     for (int64_t c = 0; c < extent.columns; ++c) {
-      if (factors == Factors::quad) {
+      if (bytes_of(factors) == 1) {
         y[row][c] = x[row][c] ^ flip;
       } else {
         y[row][2 * c] = x[row][c] ^ flip;
@@ -40,40 +42,115 @@ void sum_patches(const Patches& patches, int64_t rows, int32_t* sums) {
     uint32_t sum = 0;
     for (int64_t run = 0; run < patches.run_count; ++run) {
       for (int64_t i = 0; i < patches.run_bytes; ++i) {
-        sum += patches.data[patches.rows[row] + patches.runs[run] + i];
+        sum += patches.data[patches.rows[row] + patches.runs[run] + i] ^ patches.flip;
       }
     }
     sums[row] = static_cast<int32_t>(sum);
   }
 }
 
-template <Factors kFactors>
-uint32_t dot(const IntegerProduct& product, int64_t row, int64_t column) {
+template <Factors kFactors, class Data, class Weight>
+struct Step {
+  static constexpr int64_t kDataBytes = count_of(kFactors) * sizeof(Data);
+  static constexpr int64_t kWeightBytes = count_of(kFactors) * sizeof(Weight);
+
+  static uint32_t dot(const void* data, const void* weights) {
+    std::array<Data, count_of(kFactors)> x;
+    std::array<Weight, count_of(kFactors)> w;
+    __builtin_memcpy(x.data(), data, sizeof(x));
+    __builtin_memcpy(w.data(), weights, sizeof(w));
+    uint32_t sum = 0;
+    for (size_t k = 0; k < x.size(); ++k) {
+      sum += x[k] * w[k];
+    }
+    return sum;
+  }
+};
+
+template <class Visit>
+void with_step(Factors factors, const Visit& visit) {
+  switch (factors) {
+    case Factors::pair:
+      return visit(Step<Factors::pair, int16_t, int8_t>());
+    case Factors::words:
+      return visit(Step<Factors::words, int16_t, int16_t>());
+    case Factors::quad:
+      return visit(Step<Factors::quad, uint8_t, int8_t>());
+    case Factors::signed_quad:
+      return visit(Step<Factors::signed_quad, int8_t, int8_t>());
+    default:
+      return visit(Step<Factors::octet, uint8_t, int8_t>());
+  }
+}
+
+template <class Step>
+uint32_t sum_products(const IntegerProduct& product, int64_t row, int64_t column) {
   const Patches& a = product.a;
-  const int8_t* b = product.b + (column * count_of(kFactors));
+  const uint8_t* patch = a.data + a.rows[row];
+  const int8_t* b = product.b + (column * Step::kWeightBytes);
   uint32_t sum = 0;
   for (int64_t run = 0; run < a.run_count; ++run) {
-    const uint8_t* data = a.data + a.rows[row] + a.runs[run];
-    for (int64_t i = 0; i < a.run_bytes; i += 4, b += product.width * count_of(kFactors)) {
-      for (int64_t k = 0; k < count_of(kFactors); ++k) {
-        sum += data[i + (k * bytes_of(kFactors))] * b[k];
-      }
+    for (int64_t i = 0; i < a.run_bytes; i += Step::kDataBytes) {
+      sum += Step::dot(patch + a.runs[run] + i, b);
+      b += product.width * Step::kWeightBytes;
+    }
+  }
+  if (const auto& [starts, places, weights, lanes] = product.spills; starts != nullptr) {
+    for (int64_t i = starts[column / lanes]; i < starts[(column / lanes) + 1]; ++i) {
+      sum += Step::dot(patch + a.runs[places[i].run] + places[i].offset,
+                       weights + (((i * lanes) + (column % lanes)) * Step::kWeightBytes));
     }
   }
   return sum;
 }
 
 void multiply_panel(const IntegerProduct& product) {
-  const auto multiply = product.factors == Factors::quad ? dot<Factors::quad> : dot<Factors::pair>;
-  for (int64_t row = 0; row < product.extent.rows; ++row) {
-    for (int64_t c = 0; c < product.extent.columns; ++c) {
-      uint32_t sum = multiply(product, row, c) + product.offsets[c];
+  with_step(product.factors, [&]<class Step>(Step) {
+    for_each_element(product.extent, [&](int64_t row, int64_t c) {
+      uint32_t sum = sum_products<Step>(product, row, c);
+      sum += product.offsets != nullptr ? product.offsets[c] : 0;
       for (const auto& [rows, columns] : product.corrections) {
         sum += rows != nullptr ? wrapping_product(rows[row], columns ? columns[c] : 1) : 0;
       }
-      deliver(sum, product.c, row, c);
-    }
-  }
+      deliver_one(sum, product.c, row, c);
+    });
+  });
+}
+
+void deliver(RowsOf<const int32_t> sums, Extent extent, const Destination& destination) {
+  for_each_element(extent,
+                   [&](int64_t row, int64_t c) { deliver_one(sums[row][c], destination, row, c); });
+}
+
+using Matrices = IntegerWinogradMatrices;
+
+// An element of matrix * square * the matrix's transpose.
+template <class Square>
+uint32_t transformed(const Matrices::Matrix& matrix, const Square& square, int64_t row,
+                     int64_t column) {
+  uint32_t sum = 0;
+  for_each_element({6, 6}, [&](int64_t y, int64_t x) {
+    sum += wrapping_product(matrix[row][y] * matrix[column][x], square((y * 6) + x));
+  });
+  return sum;
+}
+
+void winograd_input(const IntegerWinogradInput& job) {
+  for_each_element({36, job.channels}, [&](int64_t place, int64_t c) {
+    const auto pixel = [&](int64_t i) { return job.pixels[i][c] ^ job.flip; };
+    job.places[place][c] =
+        static_cast<int16_t>(transformed(Matrices::kInput, pixel, place / 6, place % 6));
+  });
+}
+
+void winograd_output(const IntegerWinogradOutput& job) {
+  for_each_element({16, job.channels}, [&](int64_t pixel, int64_t c) {
+    const auto place = [&](int64_t i) { return job.places[i][c]; };
+    const uint32_t scaled = transformed(Matrices::kOutput, place, pixel / 4, pixel % 4);
+    const int32_t sum = static_cast<int32_t>(scaled * Matrices::kInverseOfNine) >> Matrices::kShift;
+    job.lines[pixel / 4][(pixel % 4 * job.pixel_stride) + c] =
+        static_cast<int32_t>(static_cast<uint32_t>(sum) + job.offsets[c]);
+  });
 }
 
 void interleave(const Interleaving& job) {
@@ -86,31 +163,28 @@ void interleave(const Interleaving& job) {
   }
 }
 
-template <class Data, class Weight>
-int32_t dot_lanes(uint32_t data, uint32_t weights) {
-  constexpr size_t kCount = 4 / sizeof(Data);
-  const auto x = std::bit_cast<std::array<Data, kCount>>(data);
-  const auto w = std::bit_cast<std::array<Weight, kCount>>(weights);
-  int32_t sum = 0;
-  for (size_t k = 0; k < kCount; ++k) {
-    sum += x[k] * w[k];
-  }
-  return sum;
-}
-
 void depthwise_row(const IntegerDepthwiseRow& row) {
-  for (int64_t pixel = 0; pixel < row.extent.rows; ++pixel) {
-    for (int64_t c = 0; c < row.extent.columns; ++c) {
+  with_step(row.factors, [&]<class Step>(Step) {
+    for_each_element(row.extent, [&](int64_t pixel, int64_t c) {
       uint32_t sum = row.offsets[c];
       for (int64_t tap = 0; tap < row.tap_count; ++tap) {
-        const uint32_t data = row.input[pixel][row.taps[tap] + c];
-        sum += row.factors == Factors::quad
-                   ? dot_lanes<uint8_t, int8_t>(data, row.weights[tap][c])
-                   : dot_lanes<int16_t, int16_t>(data, row.weights[tap][c]);
+        sum += Step::dot(row.input[pixel] + row.taps[tap] + c, row.weights[tap] + c);
       }
-      deliver(sum, row.output, pixel, c);
-    }
-  }
+      deliver_one(sum, row.output, pixel, c);
+    });
+  });
+}
+
+void depthwise_lines(const ByteDepthwiseLines& lines) {
+  for_each_sum(
+      lines.window,
+      [&](int64_t at) {
+        return static_cast<float>((lines.input[at] ^ lines.flip) - lines.zero_point);
+      },
+      [&](int64_t pixel, int64_t c, float sum) {
+        const uint32_t offset = lines.offsets != nullptr ? lines.offsets[c] : 0;
+        deliver_one(offset + static_cast<int32_t>(sum), lines.output, pixel, c);
+      });
 }
 
 void blend(Weighted a, Weighted b, int32_t* y, int64_t count) {
@@ -178,17 +252,16 @@ void look_up(const uint8_t* x, uint8_t flip, const uint8_t* table, uint8_t* y, i
 }
 
 void pool(const BytePooling& job) {
-  for (int64_t c = 0; c < job.channels; ++c) {
+  for_each_element({job.windows.count, job.channels}, [&](int64_t window, int64_t c) {
+    const ConstByteRows input = job.input.from(0, (window * job.windows.step) + c);
     uint32_t total = 0;
-    for (int64_t row = 0; row < job.grid.rows; ++row) {
-      for (int64_t column = 0; column < job.grid.columns; ++column) {
-        const uint32_t x = job.input[row][(column * job.pixel_stride) + c] ^ job.flip;
-        total = job.maximum ? greater(total, x) : total + x;
-      }
-    }
-    job.output[c] =
+    for_each_element(job.grid, [&](int64_t row, int64_t column) {
+      const uint32_t x = input[row][column * job.pixel_stride] ^ job.flip;
+      total = job.maximum ? greater(total, x) : total + x;
+    });
+    job.output[(window * job.channels) + c] =
         job.maximum ? total ^ job.flip : byte_of(total + job.offset, job.multiplier, job.levels);
-  }
+  });
 }
 
 }  // namespace
@@ -198,8 +271,12 @@ IntegerMicroKernels plain_integer_micro_kernels() {
       .stage = stage,
       .sum_patches = sum_patches,
       .multiply_panel = multiply_panel,
+      .deliver = deliver,
+      .winograd_input = winograd_input,
+      .winograd_output = winograd_output,
       .interleave = interleave,
       .depthwise_row = depthwise_row,
+      .depthwise_lines = depthwise_lines,
       .blend = blend,
       .requantize = requantize_sums,
       .scale_sums = scale_sums,

@@ -135,7 +135,7 @@ void sum_byte_rows(const IntegerPool& kernel, const Task& task) {
 }
 
 void pool_bytes(const IntegerPool& kernel, const Task& task) {
-  kernel.pool.for_each_window(task.index, [&](const PoolWindow& window) {
+  kernel.pool.for_each_run(task.index, [&](const PoolWindow& window) {
     task.micro->integer.pool({
         .maximum = kernel.pool.reduction == Reduction::maximum,
         .grid = window.grid,
@@ -147,6 +147,7 @@ void pool_bytes(const IntegerPool& kernel, const Task& task) {
         .multiplier = multiplier_for(kernel, window.divisor),
         .levels = kernel.levels,
         .output = task.data<uint8_t>(IntegerPool::output) + window.output,
+        .windows = window.repeats,
     });
   });
 }

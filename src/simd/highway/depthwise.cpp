@@ -1,4 +1,4 @@
-// The depthwise micro-kernel: a few neighbouring pixels by a vector of channels, in registers.
+// Depthwise convolutions of any window: a few neighbouring pixels by a vector of channels.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/highway/depthwise.cpp"
 #include <hwy/foreach_target.h>
@@ -120,12 +120,8 @@ void depthwise_row(const DepthwiseRow& row) {
   };
   if (is(3, 1)) {
     convolve_row<FixedTaps<3, 1>>(row);
-  } else if (is(3, 2)) {
-    convolve_row<FixedTaps<3, 2>>(row);
   } else if (is(5, 1)) {
     convolve_row<FixedTaps<5, 1>>(row);
-  } else if (is(5, 2)) {
-    convolve_row<FixedTaps<5, 2>>(row);
   } else if (is(7, 1)) {
     convolve_row<FixedTaps<7, 1>>(row);
   } else {

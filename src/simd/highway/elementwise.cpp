@@ -1,4 +1,4 @@
-// The micro-kernels that map, combine and move elements.
+// The micro-kernels that map, combine and copy elements.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/highway/elementwise.cpp"
 #include <hwy/foreach_target.h>
@@ -193,43 +193,6 @@ void copy(Broadcast x, Rows y, Extent extent) {
   }
 }
 
-constexpr int64_t kSquare = 4;
-
-HWY_INLINE void transpose_square(ConstRows x, Rows y) {
-  constexpr hn::FixedTag<float, kSquare> kQuad;
-  const auto lower = [&](auto u, auto v)
-                         TRIVET_INLINED { return hn::InterleaveLower(kQuad, u, v); };
-  const auto upper = [&](auto u, auto v)
-                         TRIVET_INLINED { return hn::InterleaveUpper(kQuad, u, v); };
-  const auto even_low = lower(hn::LoadU(kQuad, x[0]), hn::LoadU(kQuad, x[2]));
-  const auto even_high = upper(hn::LoadU(kQuad, x[0]), hn::LoadU(kQuad, x[2]));
-  const auto odd_low = lower(hn::LoadU(kQuad, x[1]), hn::LoadU(kQuad, x[3]));
-  const auto odd_high = upper(hn::LoadU(kQuad, x[1]), hn::LoadU(kQuad, x[3]));
-  hn::StoreU(lower(even_low, odd_low), kQuad, y[0]);
-  hn::StoreU(upper(even_low, odd_low), kQuad, y[1]);
-  hn::StoreU(lower(even_high, odd_high), kQuad, y[2]);
-  hn::StoreU(upper(even_high, odd_high), kQuad, y[3]);
-}
-
-void transpose(ConstRows x, Rows y, Extent extent) {
-  if (extent.rows < kSquare || extent.columns < kSquare) {
-    kernels::plain_micro_kernels().transpose(x, y, extent);
-    return;
-  }
-  // Bands a cache line high, so that each line of x is used up while it is at hand. The squares at
-  // the edges move back to overlap their neighbours.
-  constexpr int64_t kBand = 16;
-  for (int64_t band = 0; band < extent.rows; band += kBand) {
-    for (int64_t across = 0; across < extent.columns; across += kSquare) {
-      const int64_t column = lesser(across, extent.columns - kSquare);
-      for (int64_t down = band; down < lesser(band + kBand, extent.rows); down += kSquare) {
-        const int64_t row = lesser(down, extent.rows - kSquare);
-        transpose_square({x[column] + row, x.stride}, {y[row] + column, y.stride});
-      }
-    }
-  }
-}
-
 }  // namespace
 
 void add_elementwise(kernels::MicroKernels& table) {
@@ -237,7 +200,6 @@ void add_elementwise(kernels::MicroKernels& table) {
   table.binary = binary;
   table.multiply_add = multiply_add;
   table.copy = copy;
-  table.transpose = transpose;
 }
 
 }  // namespace trivet::simd::HWY_NAMESPACE

@@ -13,9 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace trivet::simd::HWY_NAMESPACE {
 
-inline constexpr hn::ScalableTag<int32_t> kIntegers;
-using IntegerVector = hn::Vec<hn::ScalableTag<int32_t>>;
-
 template <size_t kSize>
 HWY_INLINE Vector polynomial(const std::array<float, kSize>& coefficients, Vector x) {
   Vector sum = splat(coefficients[0]);
@@ -26,13 +23,13 @@ HWY_INLINE Vector polynomial(const std::array<float, kSize>& coefficients, Vecto
   return sum;
 }
 
-HWY_INLINE Vector power_of_two(IntegerVector exponent) {
-  return hn::BitCast(kFloats, hn::ShiftLeft<23>(exponent + hn::Set(kIntegers, 127)));
+HWY_INLINE Vector power_of_two(Ints exponent) {
+  return hn::BitCast(kFloats, hn::ShiftLeft<23>(exponent + hn::Set(kInts, 127)));
 }
 
 // exp(x) = 2^exponent * (1 + fraction)
 struct Exponential {
-  IntegerVector exponent;
+  Ints exponent;
   Vector fraction;
 };
 
@@ -43,23 +40,38 @@ HWY_INLINE Exponential split_exp(Vector x) {
   const Vector n = shifted - shifter;
   const Vector r =
       hn::NegMulAdd(n, splat(kernels::kLn2Low), hn::NegMulAdd(n, splat(kernels::kLn2High), x));
-  return {hn::BitCast(kIntegers, shifted) - hn::BitCast(kIntegers, shifter),
+  return {hn::BitCast(kInts, shifted) - hn::BitCast(kInts, shifter),
           hn::MulAdd(r * r, polynomial(kernels::kExpm1, r), r)};
 }
 
 HWY_INLINE Vector exp(Vector x) {
   const Exponential e =
       split_exp(clamp(x, splat(kernels::kExpLowest), splat(kernels::kExpHighest)));
-  const IntegerVector half = hn::ShiftRight<1>(e.exponent);  // 2^exponent alone may not be a float
+  const Ints half = hn::ShiftRight<1>(e.exponent);  // 2^exponent alone may not be a float
   const Vector factor = power_of_two(half);
   return hn::MulAdd(e.fraction, factor, factor) * power_of_two(e.exponent - half);
 }
 
-// Faster, for x that is not positive. What would be denormal is 0.
+// exp(x) = power * rest, in fewer steps, for x from -88 to 89. At those ends the power is 0 and
+// infinite a little early.
+struct Factored {
+  Vector power;
+  Vector rest;
+};
+
+HWY_INLINE Factored factor_exp(Vector x, float sign = 1) {
+  const Vector shifter = splat(0x1.8p23F + 127);  // the sum's low bits are the biased exponent
+  const Vector shifted = hn::MulAdd(x, splat(sign * kernels::kLog2E), shifter);
+  const Vector r = hn::MulAdd(x, splat(sign * kernels::kLog2ERest),
+                              hn::MulAdd(x, splat(sign * kernels::kLog2E), shifter - shifted));
+  return {hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, shifted))),
+          polynomial(kernels::kExp2, r)};
+}
+
+// For x that is not positive. What would be denormal is 0.
 HWY_INLINE Vector bounded_exp(Vector x) {
-  const Exponential e = split_exp(at_least(x, splat(-88)));
-  const Vector factor = power_of_two(e.exponent);  // 0 for the exponent -127
-  return hn::MulAdd(e.fraction, factor, factor);
+  const Factored e = factor_exp(at_least(x, splat(-88)));
+  return e.power * e.rest;
 }
 
 // For x up to 2 * kTanhSaturates.
@@ -77,9 +89,8 @@ HWY_INLINE Vector log1p(Vector t) {
 }
 
 HWY_INLINE Vector log(Vector x) {
-  const IntegerVector bits = hn::BitCast(kIntegers, x);
-  const IntegerVector exponent =
-      hn::ShiftRight<23>(bits - hn::BitCast(kIntegers, splat(kernels::kSqrtHalf)));
+  const Ints bits = hn::BitCast(kInts, x);
+  const Ints exponent = hn::ShiftRight<23>(bits - hn::BitCast(kInts, splat(kernels::kSqrtHalf)));
   const Vector mantissa = hn::BitCast(kFloats, bits - hn::ShiftLeft<23>(exponent));
   const Vector n = hn::ConvertTo(kFloats, exponent);
   const Vector low = hn::MulAdd(n, splat(kernels::kLn2Low), log1p(mantissa - splat(1)));
@@ -110,7 +121,7 @@ HWY_INLINE Vector sine_or_cosine(Vector x) {
   for (const float part : kernels::kPiParts) {
     r = hn::NegMulAdd(n - phase, splat(part), r);
   }
-  const Vector odd = hn::BitCast(kFloats, hn::ShiftLeft<31>(hn::ConvertTo(kIntegers, n)));
+  const Vector odd = hn::BitCast(kFloats, hn::ShiftLeft<31>(hn::ConvertTo(kInts, n)));
   const Vector result = hn::Xor(r * polynomial(kernels::kSine, r * r), odd);
 
   // Three parts of pi are too few for larger angles, which the scalar loop reduces exactly.
@@ -124,11 +135,10 @@ HWY_INLINE Vector sine_or_cosine(Vector x) {
   return hn::IfThenElse(large, hn::Load(kFloats, lanes), result);
 }
 
-// numerator * sigmoid(x). One factor holds the exponential's whole power of two, which is infinite
-// a little early, where the quotient is next to 0 already.
+// numerator * sigmoid(x). Where the power is infinite early, the quotient is next to 0 already.
 HWY_INLINE Vector times_sigmoid(Vector numerator, Vector x) {
-  const Exponential e = split_exp(clamp(hn::Neg(x), splat(-87), splat(89)));
-  return numerator / hn::MulAdd(e.fraction + splat(1), power_of_two(e.exponent), splat(1));
+  const Factored e = factor_exp(clamp(x, splat(-89), splat(87)), -1);
+  return numerator / hn::MulAdd(e.rest, e.power, splat(1));
 }
 
 }  // namespace trivet::simd::HWY_NAMESPACE

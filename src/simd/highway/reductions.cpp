@@ -118,17 +118,36 @@ void reduce_rows(Reduction reduction, ConstRows x, float scale, float* y, Extent
   });
 }
 
+template <Reduction kReduction, class Lanes>
+HWY_INLINE Vector reduce_window(const PixelReduction& pixels, ConstRows input, Lanes lanes) {
+  constexpr int64_t kFewestForChains = 8;
+  Vector total = splat(kernels::identity_of(kReduction));
+  for (int64_t y = 0; y < pixels.grid.rows; ++y) {
+    const ConstRows row{input[y], pixels.pixel_stride};
+    const auto pixel = [&](int64_t x) TRIVET_INLINED { return lanes.load(row[x]); };
+    if (pixels.grid.columns >= kFewestForChains) {
+      total = combine<kReduction>(total, reduce_terms<kReduction>(pixels.grid.columns, pixel));
+    } else if (pixels.grid.columns > 0) {
+      Vector line = pixel(0);
+      for (int64_t x = 1; x < pixels.grid.columns; ++x) {
+        line = combine<kReduction>(line, pixel(x));
+      }
+      total = combine<kReduction>(total, line);
+    }
+  }
+  return total;
+}
+
 template <Reduction kReduction>
 HWY_NOINLINE void reduce_grid(const PixelReduction pixels) {  // NOLINT: a copy cannot be aliased
-  for_each_vector(pixels.channels, [&](int64_t channel, auto lanes) TRIVET_INLINED {
-    Vector total = splat(kernels::identity_of(kReduction));
-    for (int64_t y = 0; y < pixels.grid.rows; ++y) {
-      const ConstRows row{pixels.input[y] + channel, pixels.pixel_stride};
-      const auto pixel = [&](int64_t x) TRIVET_INLINED { return lanes.load(row[x]); };
-      total = combine<kReduction>(total, reduce_terms<kReduction>(pixels.grid.columns, pixel));
-    }
-    lanes.store(total * splat(pixels.scale), pixels.output + channel);
-  });
+  for (int64_t window = 0; window < pixels.windows.count; ++window) {
+    for_each_vector(pixels.channels, [&](int64_t channel, auto lanes) TRIVET_INLINED {
+      const ConstRows input{pixels.input.data + (window * pixels.windows.step) + channel,
+                            pixels.input.stride};
+      lanes.store(reduce_window<kReduction>(pixels, input, lanes) * splat(pixels.scale),
+                  pixels.output + (window * pixels.channels) + channel);
+    });
+  }
 }
 
 void reduce_pixels(const PixelReduction& pixels) {
@@ -186,6 +205,62 @@ void softmax(kernels::SoftmaxOptions options, ConstRows x, Rows y, Extent extent
   }
 }
 
+// A NaN may be missed, but its own exponential then spoils the total.
+HWY_INLINE float highest(const float* x, int64_t count, float so_far) {
+  Vector chains[2] = {splat(so_far), splat(so_far)};
+  for_each_vector(count, [&](int64_t at, auto lanes) TRIVET_INLINED {
+    const Vector newest = lanes.choose(hn::Max(lanes.load(x + at), chains[0]), chains[0]);
+    chains[0] = chains[1];
+    chains[1] = newest;
+  });
+  return hn::GetLane(hn::MaxOfLanes(kFloats, hn::Max(chains[0], chains[1])));
+}
+
+// Gives the sum. Several vectors go side by side, or the processor would mostly wait.
+HWY_INLINE float exponentiate(float* x, int64_t count, Vector peak) {
+  constexpr int kVectors = 4;
+  Vector total = splat(0);
+  for (; count >= kVectors * kLanes; count -= kVectors * kLanes, x += kVectors * kLanes) {
+    Vector weights[kVectors];
+    TRIVET_UNROLLED
+    for (int v = 0; v < kVectors; ++v) {
+      weights[v] = bounded_exp(AllLanes::load(x + (v * kLanes)) - peak);
+    }
+    TRIVET_UNROLLED
+    for (int v = 0; v < kVectors; ++v) {
+      AllLanes::store(weights[v], x + (v * kLanes));
+    }
+    total += (weights[0] + weights[1]) + (weights[2] + weights[3]);
+  }
+  for_each_vector(count, [&](int64_t at, auto lanes) TRIVET_INLINED {
+    const Vector weight = bounded_exp(lanes.load(x + at) - peak);
+    lanes.store(weight, x + at);
+    total = lanes.choose(total + weight, total);
+  });
+  return reduce_lanes<Reduction::sum>(total);
+}
+
+// Each stage goes through all the rows, so that they overlap where one alone would wait.
+void continue_softmax(const kernels::RunningSoftmax& softmax) {
+  const kernels::RunningSoftmax job = softmax;  // a copy has no aliases
+  const auto [rows, columns] = job.extent;
+  const auto finite = [](Vector peaks) TRIVET_INLINED {
+    return hn::IfThenZeroElse(peaks == splat(-kernels::kInfinity), peaks);
+  };
+  for (int64_t row = 0; row < rows; ++row) {
+    job.factors[row] = job.peaks[row];
+    job.peaks[row] = highest(job.scores[row], columns, job.peaks[row]);
+  }
+  for_each_vector(rows, [&](int64_t row, auto lanes) TRIVET_INLINED {
+    lanes.store(bounded_exp(lanes.load(job.factors + row) - finite(lanes.load(job.peaks + row))),
+                job.factors + row);
+  });
+  for (int64_t row = 0; row < rows; ++row) {
+    const float sum = exponentiate(job.scores[row], columns, finite(splat(job.peaks[row])));
+    job.totals[row] = (job.totals[row] * job.factors[row]) + sum;
+  }
+}
+
 void normalize(const kernels::NormOptions& options, ConstRows x, Rows y, Extent extent) {
   const float* scale = options.scale;
   const float* bias = options.bias;
@@ -216,6 +291,7 @@ void add_reductions(kernels::MicroKernels& table) {
   table.reduce_rows = reduce_rows;
   table.column_deviations = column_deviations;
   table.softmax = softmax;
+  table.continue_softmax = continue_softmax;
   table.normalize = normalize;
 }
 

@@ -19,7 +19,9 @@ class Lookahead {
  public:
   Lookahead(const void* next, int64_t bytes, int64_t steps)
       : address_(static_cast<const char*>(next)),
-        step_(lesser<int64_t>(ceil_divide(bytes, greater<int64_t>(steps, 1)), 64)) {}
+        step_(bytes == 0 || bytes >= kLine * steps
+                  ? lesser(bytes, kLine)
+                  : ceil_divide<uint32_t>(bytes, lesser(steps, kMostSteps))) {}
 
   HWY_INLINE void advance() {
     __builtin_prefetch(address_, 0, 2);
@@ -27,6 +29,9 @@ class Lookahead {
   }
 
  private:
+  static constexpr int64_t kLine = 64;
+  static constexpr int64_t kMostSteps = 1 << 24;  // dividing 32 bits takes half the time
+
   const char* address_;
   int64_t step_;
 };
@@ -45,9 +50,7 @@ HWY_INLINE void across(const Visit& visit) {
 
 template <int kRows, int kVectors, class Tile>
 HWY_NOINLINE void repeat_tile(const Tile& tile, int64_t row, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    tile.template operator()<kRows, kVectors>(row + (i * kRows));
-  }
+  tile.template operator()<kRows, kVectors>(row, count);
 }
 
 template <class Tile, int kRows = kernels::kTileRows, int kVectors = kPanels.width / kLanes>
@@ -65,8 +68,8 @@ HWY_INLINE auto find_tile(int64_t rows, int64_t vectors) {
   return &repeat_tile<kRows, kVectors, Tile>;
 }
 
-// Calls `tile<kRows, kVectors>(row)` down a panel. Tiles differ by one row at most: a last tile of
-// one or two rows would starve the multipliers.
+// Calls `tile<kRows, kVectors>(row, count)` for each run of tiles down a panel. They differ by one
+// row at most: a last tile of one or two rows would starve the multipliers.
 template <class Tile>
 HWY_INLINE void for_each_tile(Extent extent, const Tile& tile) {
   const int64_t vectors = ceil_divide(extent.columns, kLanes);
@@ -74,8 +77,11 @@ HWY_INLINE void for_each_tile(Extent extent, const Tile& tile) {
   if (tiles == 0 || vectors == 0) {
     return;
   }
-  const int64_t height = extent.rows / tiles;
-  const int64_t taller = extent.rows % tiles;
+  int64_t height = kernels::kTileRows;
+  while (height * tiles > extent.rows) {
+    --height;
+  }
+  const int64_t taller = extent.rows - (height * tiles);
   if (taller > 0) {
     find_tile<Tile>(height + 1, vectors)(tile, 0, taller);
   }

@@ -13,7 +13,6 @@
 
 #include "base/integer.h"
 #include "simd/highway/tables.h"
-#include "simd/target.h"
 
 #if TRIVET_TUNED_PASS
 HWY_BEFORE_NAMESPACE();
@@ -22,19 +21,37 @@ namespace trivet::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using kernels::Broadcast;
+using kernels::ByteRows;
+using kernels::ConstByteRows;
 using kernels::ConstRows;
 using kernels::Extent;
+using kernels::Factors;
 using kernels::Rows;
+using kernels::RowsOf;
 
 inline constexpr hn::ScalableTag<float> kFloats;
+inline constexpr hn::ScalableTag<int32_t> kInts;
+inline constexpr hn::ScalableTag<int16_t> kWords;
+inline constexpr hn::ScalableTag<uint8_t> kBytes;
 using Vector = hn::Vec<hn::ScalableTag<float>>;
+using Ints = hn::Vec<hn::ScalableTag<int32_t>>;
+using Words = hn::Vec<hn::ScalableTag<int16_t>>;
+using Bytes = hn::Vec<hn::ScalableTag<uint8_t>>;
+
+// A bf16 for each lane of a Vector.
+inline constexpr hn::Rebind<uint16_t, hn::ScalableTag<float>> kHalves;
+using Halves = hn::Vec<hn::Rebind<uint16_t, hn::ScalableTag<float>>>;
 
 inline constexpr kernels::PanelLayout kPanels =
-    panel_layout(HWY_TARGET == HWY_AVX3   ? InstructionSet::avx512
-                 : HWY_TARGET == HWY_AVX2 ? InstructionSet::avx2
-                                          : InstructionSet::neon);
+    traits_of(HWY_TARGET == HWY_AVX3   ? InstructionSet::avx512
+              : HWY_TARGET == HWY_AVX2 ? InstructionSet::avx2
+                                       : InstructionSet::neon)
+        .panels;
 inline constexpr int64_t kLanes = kPanels.lanes;
 static_assert(kLanes == hn::MaxLanes(kFloats));
+
+// Four vectors of lanes fill one of bytes.
+inline constexpr int64_t kByteLanes = 4 * kLanes;
 
 HWY_INLINE Vector splat(float value) {
   return hn::Set(kFloats, value);
@@ -102,6 +119,31 @@ struct FirstLanes {
     return hn::IfThenElse(hn::FirstN(kFloats, count), active, inactive);
   }
 };
+
+// The first `count`, or a whole vector if there are more. The others load as zeros.
+template <class D>
+HWY_INLINE hn::Vec<D> load_up_to(D d, const hn::TFromD<D>* from, int64_t count) {
+  return count >= static_cast<int64_t>(hn::MaxLanes(d)) ? hn::LoadU(d, from)
+                                                        : FirstLanes{count}.load(d, from);
+}
+
+template <class D>
+HWY_INLINE void store_up_to(hn::Vec<D> vector, D d, hn::TFromD<D>* to, int64_t count) {
+  if (count >= static_cast<int64_t>(hn::MaxLanes(d))) {
+    hn::StoreU(vector, d, to);
+  } else {
+    FirstLanes{count}.store(vector, d, to);
+  }
+}
+
+// Steps through rows in one register, or the compiler spills a table of their addresses.
+template <class T>
+HWY_INLINE T* step(T*& address, int64_t stride) {
+  T* current = address;
+  address += stride;
+  asm("" : "+r"(address));
+  return current;
+}
 
 // Calls `visit(offset, lanes)` for each vector of `count` floats.
 template <class Visit>

@@ -4,7 +4,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/winograd_matrices.h"
-#include "simd/highway/vectors-inl.h"
+#include "simd/highway/winograd-inl.h"
 
 #if TRIVET_TUNED_PASS
 HWY_BEFORE_NAMESPACE();
@@ -56,44 +56,6 @@ HWY_INLINE void back(const Vector (&x)[6], Vector (&y)[4]) {
   y[1] = scale_add(near_odd, kNear, far_odd * splat(kFar));
   y[2] = scale_add(near_even, kNear * kNear, far_even * splat(kFar * kFar));
   y[3] = scale_add(near_odd, kNear * kNear * kNear, scale_add(far_odd, kFar * kFar * kFar, x[5]));
-}
-
-// Takes `transform` down each column of load(row, column), and then along each row into
-// store(row, column, vector).
-template <int kFrom, int kTo, class Load, class Transform, class Store>
-HWY_INLINE void along_both_axes(const Load& load, const Transform& transform, const Store& store) {
-  Vector columns[kFrom][kTo];
-  Vector line[kFrom];
-  TRIVET_UNROLLED
-  for (int column = 0; column < kFrom; ++column) {
-    TRIVET_UNROLLED
-    for (int row = 0; row < kFrom; ++row) {
-      line[row] = load(row, column);
-    }
-    transform(line, columns[column]);
-  }
-  TRIVET_UNROLLED
-  for (int row = 0; row < kTo; ++row) {
-    TRIVET_UNROLLED
-    for (int column = 0; column < kFrom; ++column) {
-      line[column] = columns[column][row];
-    }
-    Vector result[kTo];
-    transform(line, result);
-    TRIVET_UNROLLED
-    for (int column = 0; column < kTo; ++column) {
-      store(row, column, result[column]);
-    }
-  }
-}
-
-// Steps through the places in one register, or the compiler spills a table of their addresses.
-template <class T>
-HWY_INLINE T* step(T*& address, int64_t stride) {
-  T* current = address;
-  address += stride;
-  asm("" : "+r"(address));
-  return current;
 }
 
 template <int kSide>

@@ -56,6 +56,13 @@ TEST_F(Simplify, KeepsNodesThatOnlySeemToDoNothing) {
             "Binary Pad Slice Binary");
 }
 
+TEST_F(Simplify, MergesSlicesOfDifferentAxes) {
+  const Value rows = slice(input({n, 9, w}), 1, 1, 100, 2);
+  EXPECT_EQ(optimized(slice(rows, -1, -1, -100, -2)), "Slice");
+  reset();
+  EXPECT_EQ(optimized(slice(slice(input({n, 9, w}), 1, 1, 100, 2), -2, 1, 3)), "Slice Slice");
+}
+
 TEST_F(Simplify, KeepsALossyMiddleCast) {
   EXPECT_EQ(optimized(cast(cast(input({n, 8}), DataType::i32), DataType::boolean)), "Cast Cast");
 }

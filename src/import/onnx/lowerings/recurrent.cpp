@@ -89,7 +89,8 @@ Terms one_direction(Call& call, const op::Recurrent& options, int64_t direction,
   Terms inputs = {matmul(steps, own(1), {.transpose_b = true}, bias(0)), own(2), bias(1),
                   call.optional_input(4), own(5, state_axis)};
   if (options.cell == op::Cell::lstm) {
-    inputs.insert(inputs.end(), {own(6, state_axis), own(7)});
+    inputs.push_back(own(6, state_axis));
+    inputs.push_back(own(7));
   }
   return emit_all(call.graph(), options, inputs);
 }

@@ -1,13 +1,15 @@
 // The integer depthwise micro-kernels. A lane holds one channel of a column of the input, so that
 // one instruction takes three or four taps, where lanes of one element each would take one.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/x86/integer_depthwise.cpp"
+#define HWY_TARGET_INCLUDE "simd/highway/integer_depthwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/highway/tiles-inl.h"
-#include "simd/x86/integers-inl.h"
+#include <bit>
 
-#if TRIVET_X86_PASS
+#include "simd/highway/integers-inl.h"
+#include "simd/highway/tiles-inl.h"
+
+#if TRIVET_TUNED_PASS
 HWY_BEFORE_NAMESPACE();
 namespace trivet::simd::HWY_NAMESPACE {
 namespace {
@@ -31,23 +33,11 @@ void interleave(const kernels::Interleaving& interleaving) {
   uint32_t* lanes = job.lanes + job.before;
   const auto interleave_at = [&](int64_t c, int64_t count) TRIVET_INLINED {
     const auto row = [&](size_t k) TRIVET_INLINED {
-      if (job.rows[k] == nullptr) {
-        return hn::Set(kBytes, job.fill[k]).raw;
-      }
-      const Bytes bytes = load_up_to(kBytes, job.rows[k] + c, count);
-      return before_unpacking(bytes ^ hn::Set(kBytes, job.flip)).raw;
+      return job.rows[k] == nullptr
+                 ? hn::Set(kBytes, job.fill[k])
+                 : load_up_to(kBytes, job.rows[k] + c, count) ^ hn::Set(kBytes, job.flip);
     };
-    const auto x0 = row(0);
-    const auto x1 = row(1);
-    const auto x2 = row(2);
-    const auto x3 = row(3);
-    const auto store_half = [&](auto upper, auto lower, uint32_t* to) TRIVET_INLINED {
-      store_lanes({TRIVET_MM(unpacklo_epi16)(upper, lower)}, to);
-      store_lanes({TRIVET_MM(unpackhi_epi16)(upper, lower)}, to + kLanes);
-    };
-    store_half(TRIVET_MM(unpacklo_epi8)(x0, x1), TRIVET_MM(unpacklo_epi8)(x2, x3), lanes + c);
-    store_half(TRIVET_MM(unpackhi_epi8)(x0, x1), TRIVET_MM(unpackhi_epi8)(x2, x3),
-               lanes + c + (2 * kLanes));
+    store_interleaved({row(0), row(1), row(2), row(3)}, lanes + c);
   };
   int64_t c = 0;
   for (; c + kByteLanes <= job.columns; c += kByteLanes) {
@@ -60,7 +50,7 @@ void interleave(const kernels::Interleaving& interleaving) {
 }
 
 // Some neighbouring channels, along the row. With kTaps known, their weights stay in registers.
-template <Factors kFactors, int kTaps, int kVectors>
+template <class Dot, int kTaps, int kVectors>
 class Channels {
  public:
   HWY_INLINE Channels(const IntegerDepthwiseRow& row, int64_t first)
@@ -114,7 +104,7 @@ class Channels {
     const auto add_tap = [&](int64_t offset, const auto& weights_of) TRIVET_INLINED {
       across<kPixels, kVectors>([&](int p, int v) TRIVET_INLINED {
         const Ints data = load_lanes(row_.input[pixel + p] + first_ + offset + (v * kLanes));
-        sums[p][v] = add_products<kFactors>(sums[p][v], data, weights_of(v));
+        sums[p][v] = Dot::add(sums[p][v], Dot::prepare(data), Dot::prepare(weights_of(v)));
       });
     };
     TRIVET_UNROLLED
@@ -137,36 +127,37 @@ class Channels {
   Ints weights_[greater(kTaps, 1)][kVectors];
 };
 
-template <Factors kFactors, int kTaps>
+template <class Dot, int kTaps>
 HWY_NOINLINE void convolve_row(const IntegerDepthwiseRow row) {  // NOLINT: a copy has no aliases
   int64_t c = 0;
   for (; row.extent.columns - c > 3 * kLanes; c += kByteLanes) {
-    Channels<kFactors, kTaps, 4>(row, c).convolve();
+    Channels<Dot, kTaps, 4>(row, c).convolve();
   }
   if (row.extent.columns - c > 2 * kLanes) {
-    Channels<kFactors, kTaps, 3>(row, c).convolve();
+    Channels<Dot, kTaps, 3>(row, c).convolve();
   } else if (row.extent.columns - c > kLanes) {
-    Channels<kFactors, kTaps, 2>(row, c).convolve();
+    Channels<Dot, kTaps, 2>(row, c).convolve();
   } else if (row.extent.columns > c) {
-    Channels<kFactors, kTaps, 1>(row, c).convolve();
+    Channels<Dot, kTaps, 1>(row, c).convolve();
   }
 }
 
+template <bool kVnni>
 void depthwise_row(const IntegerDepthwiseRow& row) {
-#if HWY_TARGET == HWY_AVX3
-  if (row.factors == Factors::quad) {
-    return row.tap_count == 3 ? convolve_row<Factors::quad, 3>(row)
-                              : convolve_row<Factors::quad, 0>(row);
-  }
-#endif
-  convolve_row<Factors::pair, 0>(row);
+  with_dot<kVnni>(row.factors, [&]<class Dot>(Dot) TRIVET_INLINED {
+    if constexpr (Dot::kFactors == Factors::words) {
+      convolve_row<Dot, 0>(row);
+    } else if constexpr (count_of(Dot::kFactors) == 4 && (kVnni || !HWY_ARCH_X86)) {
+      row.tap_count == 3 ? convolve_row<Dot, 3>(row) : convolve_row<Dot, 0>(row);
+    }
+  });
 }
 
 }  // namespace
 
-void add_integer_depthwise(kernels::IntegerMicroKernels& table) {
+void add_integer_depthwise(kernels::IntegerMicroKernels& table, InstructionSet set) {
   table.interleave = interleave;
-  table.depthwise_row = depthwise_row;
+  table.depthwise_row = has_vnni(set) ? depthwise_row<HWY_ARCH_X86> : depthwise_row<false>;
 }
 
 }  // namespace trivet::simd::HWY_NAMESPACE

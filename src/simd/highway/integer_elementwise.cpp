@@ -1,21 +1,17 @@
 // The integer micro-kernels that take elements one by one, or a pixel's channels.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/x86/integer_elementwise.cpp"
+#define HWY_TARGET_INCLUDE "simd/highway/integer_elementwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/x86/integers-inl.h"
+#include "simd/highway/integers-inl.h"
 
-#if TRIVET_X86_PASS
+#if TRIVET_TUNED_PASS
 HWY_BEFORE_NAMESPACE();
 namespace trivet::simd::HWY_NAMESPACE {
 namespace {
 
 using kernels::ByteTerm;
 using kernels::Weighted;
-
-HWY_INLINE Vector to_floats(Ints ints) {
-  return hn::ConvertTo(kFloats, ints);
-}
 
 void blend(Weighted a, Weighted b, int32_t* y, int64_t count) {
   for_each_vector(count, [&](int64_t i, auto lanes) TRIVET_INLINED {
@@ -45,14 +41,26 @@ void scale_sums(const int32_t* sums, float scale, const float* scales, const flo
   });
 }
 
-// x86's minimum and maximum give their second operand if the first is NaN.
+// Highway's minimum and maximum give their second operand if the first is NaN.
 kernels::Extremes extremes(const float* x, int64_t count) {
+  constexpr int kChains = 4;
   Vector low = splat(0);
   Vector high = splat(0);
-  for (int64_t i = 0; i < count; i += kLanes) {
-    const Vector values = load_up_to(kFloats, x + i, count - i);
-    low = hn::Min(values, low);
-    high = hn::Max(values, high);
+  int64_t i = 0;
+  for (; i + (kChains * kLanes) <= count; i += kChains * kLanes) {
+    Vector least = splat(0);
+    Vector most = splat(0);
+    TRIVET_UNROLLED
+    for (int v = 0; v < kChains; ++v) {
+      least = hn::Min(AllLanes::load(x + i + (v * kLanes)), least);
+      most = hn::Max(AllLanes::load(x + i + (v * kLanes)), most);
+    }
+    low = hn::Min(least, low);
+    high = hn::Max(most, high);
+  }
+  for (; i < count; i += kLanes) {
+    low = hn::Min(load_up_to(kFloats, x + i, count - i), low);
+    high = hn::Max(load_up_to(kFloats, x + i, count - i), high);
   }
   return {hn::GetLane(hn::MinOfLanes(kFloats, low)), hn::GetLane(hn::MaxOfLanes(kFloats, high))};
 }
@@ -99,27 +107,12 @@ void combine(const kernels::ByteCombination& job, ByteRows y, Extent extent) {
   (job.product ? combine_terms<true> : combine_terms<false>)(job, y, extent);
 }
 
-// Looks in a table of kEntries. A shuffle takes sixteen, and each higher bit chooses between
-// halves.
-template <int kEntries>
-HWY_INLINE Bytes entries_at(Bytes indices, Bytes low_bits, const uint8_t* table) {
-  if constexpr (kEntries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(kBytes, table), low_bits);
-  } else {
-    constexpr int kHalf = kEntries / 2;
-    return hn::IfThenElse(hn::TestBit(indices, hn::Set(kBytes, kHalf)),
-                          entries_at<kHalf>(indices, low_bits, table + kHalf),
-                          entries_at<kHalf>(indices, low_bits, table));
-  }
-}
-
 void look_up(const uint8_t* x, uint8_t flip, const uint8_t* table, uint8_t* y, int64_t count) {
   HWY_ALIGN uint8_t entries[256];  // aligned, and out of y's reach
   std::memcpy(entries, table, sizeof(entries));
   for (int64_t i = 0; i < count; i += kByteLanes) {
     const Bytes indices = load_up_to(kBytes, x + i, count - i) ^ hn::Set(kBytes, flip);
-    store_up_to(entries_at<256>(indices, indices & hn::Set(kBytes, 15), entries), kBytes, y + i,
-                count - i);
+    store_up_to(entries_at(indices, entries), kBytes, y + i, count - i);
   }
 }
 
@@ -135,7 +128,7 @@ HWY_INLINE Total over_grid(const kernels::BytePooling& job, int64_t channel, Tot
   return total;
 }
 
-void pool(const kernels::BytePooling& job) {
+HWY_INLINE void pool_window(const kernels::BytePooling& job) {
   if (job.maximum) {
     const Bytes flip = hn::Set(kBytes, job.flip);
     for (int64_t c = 0; c < job.channels; c += kByteLanes) {
@@ -153,6 +146,15 @@ void pool(const kernels::BytePooling& job) {
                          TRIVET_INLINED { return total + widen_up_to(x, job.flip, left); };
     return requantizer(over_grid(job, c, hn::Set(kInts, job.offset), add), splat(job.multiplier));
   });
+}
+
+void pool(const kernels::BytePooling& pooling) {
+  kernels::BytePooling job = pooling;
+  for (int64_t window = 0; window < job.windows.count; ++window) {
+    pool_window(job);
+    job.input.data += job.windows.step;
+    job.output += job.channels;
+  }
 }
 
 }  // namespace
