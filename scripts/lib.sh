@@ -12,11 +12,12 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # The peers that the tests compare with would otherwise report their use over the network.
 export ORT_DISABLE_TELEMETRY=1 OPENVINO_TELEMETRY_OPTOUT=1
 
-readonly build_packages=(
-  g++ cmake ninja-build ccache pkg-config libhwy-dev libcpuinfo-dev libprotozero-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libstb-dev libxxhash-dev libzip-dev libexif-dev
-  libflatbuffers-dev flatbuffers-compiler
+readonly tool_packages=(g++ cmake ninja-build ccache pkg-config flatbuffers-compiler)
+readonly library_packages=(
+  libhwy-dev libcpuinfo-dev libprotozero-dev libfmt-dev libcli11-dev nlohmann-json3-dev libstb-dev
+  libxxhash-dev libzip-dev libexif-dev libflatbuffers-dev
 )
+readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
 readonly test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv)
 readonly werror=${TRIVET_WERROR:-OFF}
