@@ -1,7 +1,7 @@
 """What it means for a model's outputs to agree with a peer's."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -89,3 +89,8 @@ class Allowance:
             distance(found[name], self.reference[name]) / limit
             for name, limit in self.limits.items()
         )
+
+
+@cache
+def allowance(model: Model) -> Allowance:
+    return Allowance(model)

@@ -20,7 +20,7 @@ from inputs import Tensors
 from runtimes import RUNTIMES
 
 SUBJECT = "trivet"
-PEERS = [name for name in RUNTIMES if name != SUBJECT]
+PEERS = ["onnxruntime", "openvino", "litert"]
 MISSING = "n/a"
 
 
@@ -31,12 +31,14 @@ class Comparison:
     timings: dict[str, timing.Timing] = field(default_factory=dict)
     # The largest error of any of Trivet's outputs, against each peer.
     errors: dict[str, float] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
+    # Why a runtime could not run it.
+    failures: dict[str, str] = field(default_factory=dict)
+    disagreements: list[str] = field(default_factory=list)
 
 
 def disagreements(model: models.Model, ours: Tensors, errors: dict[str, float]) -> list[str]:
     if errors and agreement.is_quantized(model):
-        share = agreement.Allowance(model).share_taken(ours)
+        share = agreement.allowance(model).share_taken(ours)
         return [f"the outputs are {share:.2f} times as far off as allowed"] if share > 1 else []
     return [
         f"the outputs differ from {RUNTIMES[peer].title}'s"
@@ -45,22 +47,25 @@ def disagreements(model: models.Model, ours: Tensors, errors: dict[str, float]) 
     ]
 
 
-def compare(model: models.Model, peers: list[str], threads: int, rounds: int) -> Comparison:
+def compare(
+    model: models.Model, peers: list[str], threads: int, rounds: int, subject: str = SUBJECT
+) -> Comparison:
     path, sample = model.get(), model.sample(0)
     result = Comparison()
     contestants, outputs = {}, {}
-    for name in [SUBJECT, *(peer for peer in peers if RUNTIMES[peer].reads(path))]:
+    for name in [subject, *(peer for peer in peers if RUNTIMES[peer].reads(path))]:
         try:
             run = RUNTIMES[name].load(path, threads)
             outputs[name] = run(sample)
             contestants[name] = partial(run, sample)
         except Exception as error:  # Each runtime has its own types; the table goes on without it.
-            result.faults.append(f"{RUNTIMES[name].title} failed: {error}")
-    if SUBJECT in outputs:
-        ours = outputs.pop(SUBJECT)
+            result.failures[name] = f"{RUNTIMES[name].title} failed: {error}"
+    if subject in outputs:
+        ours = outputs.pop(subject)
         for peer, theirs in outputs.items():
             result.errors[peer] = max(agreement.errors(ours, {n: theirs[n] for n in ours}).values())
-        result.faults += disagreements(model, ours, result.errors)
+        if subject == SUBJECT:
+            result.disagreements = disagreements(model, ours, result.errors)
     result.timings = timing.race(contestants, rounds)
     return result
 
@@ -72,16 +77,17 @@ def headings(peers: list[str]) -> list[str]:
     return titles
 
 
-def figures(result: Comparison, peers: list[str]) -> list[str]:
-    def milliseconds(name: str) -> str:
-        if name not in result.timings:
-            return MISSING
-        best = result.timings[name].best * 1000
-        return f"{best:.{2 if best >= 1 else 4}f}"
+def milliseconds(result: Comparison, name: str) -> str:
+    if name not in result.timings:
+        return MISSING
+    best = result.timings[name].best * 1000
+    return f"{best:.{1 if best >= 10 else 2 if best >= 1 else 4}f}"
 
-    cells = [milliseconds(SUBJECT)]
+
+def figures(result: Comparison, peers: list[str]) -> list[str]:
+    cells = [milliseconds(result, SUBJECT)]
     for peer in peers:
-        cells.append(milliseconds(peer))
+        cells.append(milliseconds(result, peer))
         if peer in result.errors:
             ratio = result.timings[SUBJECT].ratio_to(result.timings[peer])
             cells += [f"{ratio:.2f}", f"{result.errors[peer]:.0e}"]
@@ -96,12 +102,13 @@ def print_row(*cells: str) -> None:
 
 def processor() -> str:
     name = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    return name[1] if name else platform.machine()  # Arm kernels give no name.
+    model = name[1] if name else platform.machine()  # Arm kernels give no name.
+    return f"{model}, {len(os.sched_getaffinity(0))} logical cores"
 
 
 def print_preamble(peers: list[str], rounds: int) -> None:
     versions = ", ".join(RUNTIMES[name].version for name in [SUBJECT, *peers])
-    print(f"{processor()}, {len(os.sched_getaffinity(0))} logical cores. {versions}.")
+    print(f"{processor()}. {versions}.")
     print(f"Times are the best of {rounds} rounds.")
     print("A ratio is the median of Trivet's time over the peer's: under 1, Trivet is faster.\n")
     print_row("Model", "Threads", *headings(peers))
@@ -126,7 +133,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME",
         help="models or groups: %(choices)s",
     )
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS, help="other runtimes")
+    parser.add_argument(
+        "--peers", nargs="+", choices=[*PEERS, "ncnn", "mnn"], default=PEERS, help="other runtimes"
+    )
     parser.add_argument("--threads", nargs="+", type=positive, default=[1, 2], help="a row each")
     parser.add_argument("--rounds", type=positive, default=40, help="turns for each runtime")
     return parser.parse_args()
@@ -142,7 +151,8 @@ def main() -> None:
         for threads in arguments.threads:
             result = compare(model, peers, threads, arguments.rounds)
             print_row(model.name, str(threads), *figures(result, peers))
-            faults += [f"{model.name}, threads={threads}: {fault}" for fault in result.faults]
+            found = [*result.failures.values(), *result.disagreements]
+            faults += [f"{model.name}, threads={threads}: {fault}" for fault in found]
     if faults:
         sys.exit("\n".join(faults))
 

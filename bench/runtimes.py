@@ -1,21 +1,24 @@
-"""Trivet and its peers behind one interface, on the CPU. Float models compute in f32."""
+"""Trivet and its peers behind one interface, on the CPU. Floats are f32 unless a name says."""
 
-import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from importlib import metadata
 from pathlib import Path
 
+import converted
 from inputs import Tensors
 
 # Takes a model's inputs by name, and returns its outputs by name. The next call may overwrite them.
 Runner = Callable[[Tensors], Tensors]
 
 
-def load_trivet(model: Path, threads: int) -> Runner:
+def load_trivet(model: Path, threads: int, *, relaxed: bool = False) -> Runner:
     import trivet
 
-    return trivet.Executor(trivet.compile(str(model)), threads=threads).run
+    program = trivet.compile(str(model), precision="relaxed" if relaxed else "full")
+    return trivet.Executor(program, threads=threads).run
 
 
 def load_onnxruntime(
@@ -43,7 +46,7 @@ def load_onnxruntime(
     return lambda tensors: dict(zip(names, session.run(names, tensors), strict=True))
 
 
-def load_openvino(model: Path, threads: int) -> Runner:
+def load_openvino(model: Path, threads: int, *, precision: str = "f32") -> Runner:
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
     import openvino
 
@@ -51,7 +54,7 @@ def load_openvino(model: Path, threads: int) -> Runner:
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": threads,
         # Left to itself it computes in bf16 wherever the processor can,
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         # and takes fewer threads than asked where two share a core.
         "ENABLE_HYPER_THREADING": True,
         # Pinning would also move the calling thread, which the other runtimes share.
@@ -97,12 +100,24 @@ class Runtime:
 
     @property
     def version(self) -> str:
-        return f"{self.title} {importlib.import_module(self.package).__version__.split('-')[0]}"
+        if self.package == "trivet":  # which may come straight from a build folder
+            import trivet
+
+            return f"{self.title} {trivet.__version__}"
+        return f"{self.title} {metadata.version(self.package)}"
 
 
 RUNTIMES = {
     "trivet": Runtime("Trivet", "trivet", load_trivet, (".onnx", ".tflite")),
     "onnxruntime": Runtime("ONNX Runtime", "onnxruntime", load_onnxruntime, (".onnx",)),
-    "openvino": Runtime("OpenVINO", "openvino", load_openvino, (".onnx",)),
+    "openvino": Runtime("OpenVINO", "openvino", load_openvino, (".onnx", ".tflite")),
     "litert": Runtime("LiteRT", "ai_edge_litert", load_litert, (".tflite",)),
+    "relaxed": Runtime(
+        "Trivet relaxed", "trivet", partial(load_trivet, relaxed=True), (".onnx", ".tflite")
+    ),
+    "openvino_bf16": Runtime(
+        "OpenVINO bf16", "openvino", partial(load_openvino, precision="bf16"), (".onnx", ".tflite")
+    ),
+    "ncnn": Runtime("ncnn", "ncnn", converted.load_ncnn, (".onnx",)),
+    "mnn": Runtime("MNN", "mnn", converted.load_mnn, (".onnx",)),
 }
