@@ -37,14 +37,14 @@ endif()
 trivet_sources(sources src simd)
 set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS "${passes}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # Otherwise g++ parks addresses in the vector registers, whose ports are the busy ones, and leaves
-  # the long chains of an activation one behind the other.
+  # Otherwise g++ parks addresses in the vector registers, whose ports are the busy ones.
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
                -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+  # An activation is a long chain of dependent steps. This interleaves those of several vectors.
   set_property(SOURCE src/simd/highway/elementwise.cpp src/simd/highway/reductions.cpp
                APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # On Arm it would load all of a tile's rows ahead, and spill sums to make room.
+  # On Arm, g++ would load all of a tile's rows ahead, and spill sums to make room.
   set_property(SOURCE src/simd/highway/products.cpp src/simd/highway/integer_products.cpp
                APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()

@@ -36,6 +36,12 @@ def printing_to_standard_error() -> Iterator[None]:
         os.close(output)
 
 
+def convert(command: list[str], folder: str) -> None:
+    result = subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise RuntimeError(f"the converter failed: {result.stderr.strip()}")
+
+
 def load_ncnn(model: Path, threads: int) -> Callable[[Tensors], Tensors]:
     import ncnn
 
@@ -47,7 +53,7 @@ def load_ncnn(model: Path, threads: int) -> Callable[[Tensors], Tensors]:
         shutil.copyfile(model, Path(folder, "model.onnx"))
         pnnx = str(metadata.distribution("pnnx").locate_file("pnnx/pnnx"))
         arguments = ["model.onnx", f"inputshape={list(PICTURE)}".replace(" ", ""), "fp16=0"]
-        subprocess.run([pnnx, *arguments], cwd=folder, check=True, capture_output=True)
+        convert([pnnx, *arguments], folder)
         net.load_param(f"{folder}/model.ncnn.param")
         net.load_model(f"{folder}/model.ncnn.bin")
     name = output_name(model)
@@ -67,10 +73,9 @@ def load_mnn(model: Path, threads: int) -> Callable[[Tensors], Tensors]:
 
     with tempfile.TemporaryDirectory() as folder:
         # The converter itself: the command around it reports its use over the network.
-        convert = "import sys, _tools; _tools.mnnconvert(sys.argv)"
-        arguments = ["-f", "ONNX", "--modelFile", str(model), "--MNNModel", "model.mnn"]
-        command = [sys.executable, "-c", convert, *arguments]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        program = "import sys, _tools; _tools.mnnconvert(sys.argv)"
+        arguments = ["-f", "ONNX", "--modelFile", str(model.resolve()), "--MNNModel", "model.mnn"]
+        convert([sys.executable, "-c", program, *arguments], folder)
         interpreter = MNN.Interpreter(f"{folder}/model.mnn")
     session = interpreter.createSession({"numThread": threads, "precision": "high"})
     source = interpreter.getSessionInput(session)

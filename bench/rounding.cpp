@@ -57,10 +57,10 @@ void print_row(const Target& target) {
         .extent = {kRows, width},
         .a = {data.data(), starts.data(), starts.data(), 1, row_bytes},
         .b = weights.data(),
-        .width = width,
+        .layout = target.panels(),
         .offsets = sums.data(),
         .c = {reinterpret_cast<std::byte*>(output.data()), width, scales, kLevels}};
-    return nanoseconds_for_each(results, [&] { micro.multiply_panel(product); });
+    return nanoseconds_for_each(results, [&] { micro.multiply_panels(product); });
   };
   fmt::print("| {} | {:.3f} | {:.3f} | {:.3f} |\n", name_of(target.instruction_set), alone,
              product_with(nullptr), product_with(multipliers.data()));

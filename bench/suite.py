@@ -2,7 +2,8 @@
 """Runs the suite by which Trivet's speed is judged, and prints the tables of docs/performance.md.
 
 TRIVET_CORPUS must name the corpus's folder. The exit status is 1 if Trivet fails or disagrees with
-a peer. A peer that cannot run a model is left out of its row.
+a peer. A peer that cannot run a model is left out of its row, and its
+reason goes to standard error.
 """
 
 import argparse
@@ -14,6 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
+
+import trivet
 
 import agreement
 import inputs
@@ -85,8 +88,10 @@ def race(
         for model in members:
             results = [compare(model, peers, threads, rounds, subject) for threads in THREADS]
             for result in results:
-                failure = [result.failures[subject]] if subject in result.failures else []
-                faults += [f"{model.name}: {fault}" for fault in failure + result.disagreements]
+                faults += [f"{model.name}: {fault}" for fault in result.disagreements]
+                for name, failure in result.failures.items():
+                    print(f"{model.name} on {name}: {failure}", file=sys.stderr)
+                    faults += [f"{model.name}: {failure}"] if name == subject else []
             speeds = [found for result in results if (found := speed(result, subject))]
             times = (
                 side_by_side(milliseconds(each, name) for each in results) for name in entrants
@@ -98,7 +103,8 @@ def race(
                 f"{statistics.geometric_mean(column):.2f}" for column in zip(*rows, strict=True)
             )
             blanks = ("" for _ in entrants)
-            print_row(f"**{group}, geometric mean**", *blanks, f"**{side_by_side(means)}**")
+            title = f"**{group}, geometric mean of {len(rows)}**"
+            print_row(title, *blanks, f"**{side_by_side(means)}**")
     return faults
 
 
@@ -192,7 +198,8 @@ def main() -> None:
         parser.error(f"TRIVET_CORPUS must name a folder that has {', '.join(lacking)}")
 
     versions = ", ".join(RUNTIMES[name].version for name in [SUBJECT, *PEERS, "ncnn", "mnn"])
-    print(f"{processor()}. {versions}.")
+    kernels = trivet.compile(MODELS["silero_vad"].get()).instruction_set
+    print(f"{processor()}, on which Trivet uses {kernels}. {versions}.")
     print("Cells are for 1 thread / 2 threads. Speed is a multiple of the fastest peer's.")
     faults = []
     for name in arguments.parts:

@@ -22,19 +22,6 @@ struct Clamp {
   float high = kInfinity;
 };
 
-// The right-hand side of a product is packed as panels of `width` columns, each row-major. The
-// last is narrower: as few whole vectors as hold its columns, filled up with zeros.
-struct PanelLayout {
-  int32_t lanes = 1;
-  int32_t width = 1;
-  bool bf16 = false;  // each lane holds two neighbouring depths, the first in its lower half
-
-  // In whole vectors. Their size is a power of two.
-  constexpr int64_t padded(int64_t columns) const {
-    return (columns + lanes - 1) & -int64_t{lanes};
-  }
-};
-
 // Row blocks that are multiples of this fill every instruction set's tiles.
 inline constexpr int64_t kTileRows = 6;
 

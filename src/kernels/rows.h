@@ -44,4 +44,17 @@ struct BroadcastOf {
 
 using Broadcast = BroadcastOf<float>;
 
+// The right-hand side of a product is packed as panels of `width` columns, each row-major. The
+// last is narrower: as few whole vectors as hold its columns, filled up with zeros.
+struct PanelLayout {
+  int32_t lanes = 1;
+  int32_t width = 1;
+  bool bf16 = false;  // each lane holds two neighbouring depths, the first in its lower half
+
+  // In whole vectors. Their size is a power of two.
+  constexpr int64_t padded(int64_t columns) const {
+    return (columns + lanes - 1) & -int64_t{lanes};
+  }
+};
+
 }  // namespace trivet::kernels

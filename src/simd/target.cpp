@@ -22,6 +22,7 @@ struct Implementation {
 };
 
 #if HWY_ARCH_X86
+// cpuinfo knows no AVX-VNNI, so the compiler is asked.
 void add_tuned(std::vector<Implementation>& found) {
   using enum InstructionSet;
   const int64_t supported = hwy::SupportedTargets();

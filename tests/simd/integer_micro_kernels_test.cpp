@@ -66,7 +66,8 @@ Destination destination(Memory& memory, Extent extent, int64_t variant) {
 
 TEST_P(IntegerMicroKernelTest, MultipliesPanels) {
   for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 11, 14, 101}) {
-    for (int64_t columns = 1; columns <= layout().width; ++columns) {
+    for (int64_t columns = 1; columns <= (rows == 1 ? 150 : IntegerProduct::kMostColumns);
+         ++columns) {
       const int64_t variant = rows + columns;
       ASSERT_TRUE(same([&](const IntegerMicroKernels& micro, Memory& memory) {
         const Factors form = product_factors(variant + (3 * rows));
@@ -84,17 +85,18 @@ TEST_P(IntegerMicroKernelTest, MultipliesPanels) {
 
         const int64_t width = round_up<int64_t>(columns, layout().lanes);
         const bool bounded = form == Factors::quad && Target{GetParam()}.takes_bounded_quads();
-        const std::array<int32_t, 5> firsts = {1, 3, 3, 4, 5};
+        std::vector<int32_t> firsts = {1, 3, 3, 4, 4, 4, 4};
+        firsts.resize(64, 5);
         const std::array<Spill, 5> places = {{{}, {0, 4}, {1, 0}, {1, 4}, {0, 0}}};
         const Spills spills{bounded && run > 0 ? firsts.data() : nullptr, places.data(),
                             weights_for(memory, int64_t{20} * layout().lanes, true),
                             layout().lanes};
-        micro.multiply_panel(
+        micro.multiply_panels(
             {.factors = form,
              .extent = {rows, columns},
              .a = patches,
              .b = weights_for(memory, 2 * run * width * weight_bytes_of(form), bounded),
-             .width = width,
+             .layout = layout(),
              .offsets = variant % 9 == 0 ? nullptr : small_integers(memory, columns, 12),
              .spills = spills,
              .corrections = {{{variant % 4 == 0 ? sums : nullptr},

@@ -60,7 +60,7 @@ struct IntegerLayer {
   enum Operand : uint8_t {
     data,
     weights,              // int8 or uint8
-    data_zero_points,     // int32, of the rows
+    data_zero_points,     // int32, of the rows, within the range of the data's type
     weights_zero_points,  // int32, of the columns
     bias,                 // [columns]: int32, or float32 for such results, or int64 on 16 bits
     column_scales,        // float32

@@ -27,8 +27,11 @@ bool is_separable(const kernels::Pool& pool) {
 void lower_pool(Emitter& emitter) {
   const DataType dtype = emitter.result().dtype;
   const auto emit = [&](const kernels::Pool& pass, Location x, Location y) {
-    dtype == DataType::f32 ? emitter.emit(pass, {x, y})
-                           : emitter.emit(integer_pool(pass, dtype, {.result = {dtype}}), {x, y});
+    if (dtype == DataType::f32) {
+      emitter.emit(pass, {x, y});
+    } else {
+      emitter.emit(integer_pool(pass, dtype, {.result = {dtype}}), {x, y});
+    }
   };
   kernels::Pool pool = pool_kernel(emitter, *emitter.op().as<op::Pool>());
   Location x = emitter.input(0);

@@ -253,6 +253,20 @@ Correction correct_for_data(const IntegerConvolution& kernel, const Task& task,
   return {space.row_zero_points, weight_sums};
 }
 
+// Panels that are multiplied together share their calls' costs, and give longer rows to store. They
+// are fetched while those before them are in use, so they must be small beside the cache.
+int64_t columns_at_once(const IntegerPanels& panels, int64_t rows) {
+  constexpr int64_t kMostBytes = 32 << 10;
+  if (rows == 1) {
+    return IntegerProduct::kMostColumnsOfOneRow;
+  }
+  int64_t columns = IntegerProduct::kMostColumns;
+  while (columns > panels.layout.width && columns * panels.column_bytes() > kMostBytes) {
+    columns /= 2;
+  }
+  return columns;
+}
+
 }  // namespace
 
 Footprint IntegerConvolution::footprint() const {
@@ -297,14 +311,15 @@ Fault IntegerConvolution::run(const Task& task) const {
   const Destination destination = layer.destination(task).from(rows.first, placed.first);
   const int64_t column_bytes = panels.column_bytes();
   const int64_t padded_columns = panels.padded_columns();
-  for (int64_t c = 0; c < own.size(); c += panels.layout.width) {
+  const int64_t at_once = columns_at_once(panels, rows.size());
+  for (int64_t c = 0; c < own.size(); c += at_once) {
     const int64_t left = padded_columns - (own.first + c);
-    const int64_t width = lesser<int64_t>(panels.layout.width, left);
+    const int64_t width = lesser(at_once, panels.layout.padded(own.size() - c));
     IntegerProduct product{.factors = panels.factors,
                            .extent = {rows.size(), lesser(width, own.size() - c)},
                            .a = patches,
                            .b = packed + ((own.first + c) * column_bytes),
-                           .width = width,
+                           .layout = panels.layout,
                            .offsets = space.offsets + c,
                            .spills = panels.spills(packed, own.first + c),
                            .corrections = corrections,
@@ -313,7 +328,7 @@ Fault IntegerConvolution::run(const Task& task) const {
     for (Correction& correction : product.corrections) {
       correction.columns = advanced(correction.columns, c);
     }
-    task.micro->integer.multiply_panel(product);
+    task.micro->integer.multiply_panels(product);
   }
   layer.finish(task, rows, placed);
   return {};

@@ -58,18 +58,27 @@ struct Correction {
   const int32_t* columns = nullptr;  // padded; absent means ones
 };
 
-// c = a @ b + offsets + corrections, for one panel.
+// c = a @ b + offsets + corrections, for some neighbouring panels.
 struct IntegerProduct {
+  static constexpr int64_t kMostColumns = 64;
+  static constexpr int64_t kMostColumnsOfOneRow = 2048;
+
   Factors factors = Factors::pair;
   Extent extent;
   Patches a;
-  const int8_t* b = nullptr;         // [steps of a row of a, width, factors]
-  int64_t width = 0;                 // the columns, in as few whole vectors as hold them
+  // Each panel is [steps of a row of a, width, factors]. The last has as few vectors as will do.
+  const int8_t* b = nullptr;
+  PanelLayout layout;
   const int32_t* offsets = nullptr;  // padded and optional; one for each column
   Spills spills;
   std::array<Correction, 2> corrections = {};
   Destination c;
   int64_t next_bytes = 0;  // those after b that the next call will read, to be fetched meanwhile
+
+  int64_t steps() const {
+    return a.run_count * steps_for(a.run_bytes >> (bytes_of(factors) - 1), factors);
+  }
+  int64_t column_bytes() const { return steps() * count_of(factors) * weight_bytes_of(factors); }
 };
 
 // Makes a lane of each column of four rows. `fill` stands for the rows that are absent, and for all
@@ -177,8 +186,8 @@ struct IntegerMicroKernels {
   // Copies data into the form in which products read it: flipped, and widened for pairs.
   void (*stage)(Factors factors, ConstByteRows x, uint8_t flip, ByteRows y, Extent extent);
   void (*sum_patches)(const Patches& patches, int64_t rows, int32_t* sums);
-  void (*multiply_panel)(const IntegerProduct& product);
-  // Of one panel's columns at most, in whole vectors.
+  void (*multiply_panels)(const IntegerProduct& product);
+  // The sums are in whole vectors.
   void (*deliver)(RowsOf<const int32_t> sums, Extent extent, const Destination& destination);
 
   void (*winograd_input)(const IntegerWinogradInput& job);

@@ -87,12 +87,17 @@ template <class Step>
 uint32_t sum_products(const IntegerProduct& product, int64_t row, int64_t column) {
   const Patches& a = product.a;
   const uint8_t* patch = a.data + a.rows[row];
-  const int8_t* b = product.b + (column * Step::kWeightBytes);
+  const PanelLayout layout = product.layout;
+  const int64_t panel = column - (column % layout.width);
+  const int64_t width =
+      lesser<int64_t>(layout.padded(product.extent.columns) - panel, layout.width);
+  const int8_t* b =
+      product.b + (panel * product.column_bytes()) + ((column - panel) * Step::kWeightBytes);
   uint32_t sum = 0;
   for (int64_t run = 0; run < a.run_count; ++run) {
     for (int64_t i = 0; i < a.run_bytes; i += Step::kDataBytes) {
       sum += Step::dot(patch + a.runs[run] + i, b);
-      b += product.width * Step::kWeightBytes;
+      b += width * Step::kWeightBytes;
     }
   }
   if (const auto& [starts, places, weights, lanes] = product.spills; starts != nullptr) {
@@ -104,7 +109,7 @@ uint32_t sum_products(const IntegerProduct& product, int64_t row, int64_t column
   return sum;
 }
 
-void multiply_panel(const IntegerProduct& product) {
+void multiply_panels(const IntegerProduct& product) {
   with_step(product.factors, [&]<class Step>(Step) {
     for_each_element(product.extent, [&](int64_t row, int64_t c) {
       uint32_t sum = sum_products<Step>(product, row, c);
@@ -270,7 +275,7 @@ IntegerMicroKernels plain_integer_micro_kernels() {
   return {
       .stage = stage,
       .sum_patches = sum_patches,
-      .multiply_panel = multiply_panel,
+      .multiply_panels = multiply_panels,
       .deliver = deliver,
       .winograd_input = winograd_input,
       .winograd_output = winograd_output,

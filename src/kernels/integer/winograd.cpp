@@ -60,13 +60,13 @@ void multiply_places(const IntegerWinograd& kernel, const Task& task, const Work
   const int8_t* end = weights + panels.sums_offset();
   const int8_t* b = weights + (column * panels.column_bytes());
   for (int64_t place = 0; place < kPlaces; ++place, b += run_bytes * width) {
-    task.micro->integer.multiply_panel({
+    task.micro->integer.multiply_panels({
         .factors = Factors::words,
         .extent = {tiles.size(), width},
         .a = {reinterpret_cast<const uint8_t*>(space.inputs[place]), space.tile_starts, &kOnlyRun,
               1, run_bytes},
         .b = b,
-        .width = width,
+        .layout = panels.layout,
         .c = {reinterpret_cast<std::byte*>(space.products[place]), panels.layout.width},
         .next_bytes = lesser(run_bytes * width, end - b - (run_bytes * width)),
     });

@@ -13,8 +13,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace trivet::simd::HWY_NAMESPACE {
 
-// Lets the assembler take an instruction that the compiler itself must not use.
-#define TRIVET_EXTENDED(instruction) ".arch armv8.6-a+crypto\n" instruction
+// Lets the assembler take an instruction that the compiler itself must not use. The directive
+// lasts to the end of the file, so it also allows what a build for a newer processor may emit.
+#define TRIVET_EXTENDED(instruction) ".arch armv8.6-a+crypto+fp16+sve2\n" instruction
 
 inline constexpr bool kHasBf16Pass = true;
 

@@ -142,6 +142,7 @@ HWY_NOINLINE void convolve_row(const IntegerDepthwiseRow row) {  // NOLINT: a co
   }
 }
 
+// For words, and for what Target::lane_factors gives. No other form is ever packed.
 template <bool kVnni>
 void depthwise_row(const IntegerDepthwiseRow& row) {
   with_dot<kVnni>(row.factors, [&]<class Dot>(Dot) TRIVET_INLINED {

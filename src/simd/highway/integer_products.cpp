@@ -1,4 +1,4 @@
-// The integer product's micro-kernel: a tile of sums in registers, over one panel.
+// The integer product's micro-kernel: a tile of sums in registers, over one panel after another.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/highway/integer_products.cpp"
 #include <hwy/foreach_target.h>
@@ -20,6 +20,8 @@ struct Band {
   const int64_t* starts;  // of the rows' patches
   RowsOf<int32_t> sums;
   Lookahead lookahead;
+  int64_t column = 0;  // the first of the panel in hand
+  const int8_t* panel = nullptr;
 };
 
 template <class Dot>
@@ -39,21 +41,21 @@ HWY_INLINE auto repeat_lane(const uint8_t* from) {
   return hn::Set(hn::ScalableTag<Lane>(), lane);
 }
 
-HWY_INLINE Ints offsets_of(const IntegerProduct& product, int vector) {
-  return product.offsets != nullptr ? load_lanes(product.offsets + (vector * kLanes))
-                                    : hn::Zero(kInts);
+HWY_INLINE Ints offsets_of(const Band& band, int vector) {
+  const int32_t* offsets = band.product.offsets;
+  return offsets != nullptr ? load_lanes(offsets + band.column + (vector * kLanes))
+                            : hn::Zero(kInts);
 }
 
 // Calls `visit(offset within each patch, weights)` down the panel. One row reads its weights as
 // fast as they can come, so fetching others meanwhile would only hold it up.
 template <Factors kFactors, int kRows, int kVectors, class Visit>
-HWY_INLINE void for_each_step(const IntegerProduct& product, Lookahead& lookahead,
-                              const Visit& visit) {
+HWY_INLINE void for_each_step(const Band& band, Lookahead& lookahead, const Visit& visit) {
   constexpr int64_t kDataBytes = count_of(kFactors) * bytes_of(kFactors);
   constexpr int64_t kWeightBytes =
       kVectors * kLanes * count_of(kFactors) * weight_bytes_of(kFactors);
-  const Patches& patches = product.a;
-  const int8_t* b = product.b;
+  const Patches& patches = band.product.a;
+  const int8_t* b = band.panel;
   for (const int64_t *run = patches.runs, *last = run + patches.run_count; run < last; ++run) {
     for (int64_t i = *run, end = i + patches.run_bytes; i < end; i += kDataBytes) {
       if constexpr (kRows > 1) {
@@ -65,12 +67,14 @@ HWY_INLINE void for_each_step(const IntegerProduct& product, Lookahead& lookahea
 }
 
 template <class Dot, int kRows, int kVectors>
-HWY_INLINE void add_spills(const IntegerProduct& product, const uint8_t* (&a)[kRows],
+HWY_INLINE void add_spills(const Band& band, const uint8_t* (&a)[kRows],
                            Ints (&sums)[kRows][kVectors]) {
+  const IntegerProduct& product = band.product;
   const kernels::Spills& spills = product.spills;
+  const int32_t* starts = spills.starts + (band.column / kLanes);
   TRIVET_UNROLLED
   for (int v = 0; v < kVectors; ++v) {
-    for (int64_t i = spills.starts[v], end = spills.starts[v + 1]; i < end; ++i) {
+    for (int64_t i = starts[v], end = starts[v + 1]; i < end; ++i) {
       const int64_t offset = product.a.runs[spills.places[i].run] + spills.places[i].offset;
       const Ints weights = load_lanes(spills.weights + (i * kByteLanes));
       TRIVET_UNROLLED
@@ -82,16 +86,16 @@ HWY_INLINE void add_spills(const IntegerProduct& product, const uint8_t* (&a)[kR
 }
 
 template <class Dot, int kRows, int kVectors>
-HWY_INLINE void multiply_lanes(const IntegerProduct& product, Lookahead& lookahead,
-                               const uint8_t* (&a)[kRows], Ints (&sums)[kRows][kVectors]) {
+HWY_INLINE void multiply_lanes(const Band& band, Lookahead& lookahead, const uint8_t* (&a)[kRows],
+                               Ints (&sums)[kRows][kVectors]) {
   constexpr Factors kFactors = Dot::kFactors;
   constexpr int64_t kVectorBytes = kLanes * count_of(kFactors) * weight_bytes_of(kFactors);
   across<1, kVectors>([&](int /*row*/, int v) TRIVET_INLINED {
-    const Ints offsets = offsets_of(product, v);
+    const Ints offsets = offsets_of(band, v);
     across<kRows, 1>([&](int r, int /*vector*/) TRIVET_INLINED { sums[r][v] = offsets; });
   });
   for_each_step<kFactors, kRows, kVectors>(
-      product, lookahead, [&](int64_t i, const int8_t* b) TRIVET_INLINED {
+      band, lookahead, [&](int64_t i, const int8_t* b) TRIVET_INLINED {
         Ints weights[kVectors];
         TRIVET_UNROLLED
         for (int v = 0; v < kVectors; ++v) {
@@ -107,23 +111,23 @@ HWY_INLINE void multiply_lanes(const IntegerProduct& product, Lookahead& lookahe
         }
       });
   if constexpr (HWY_ARCH_X86 && kFactors == Factors::quad) {
-    if (product.spills.starts != nullptr) {
-      add_spills<Dot>(product, a, sums);
+    if (band.product.spills.starts != nullptr) {
+      add_spills<Dot>(band, a, sums);
     }
   }
 }
 
 // A vector holds two rows by two columns, until the end. An odd row is paired with itself.
 template <class Dot, int kRows, int kVectors>
-HWY_INLINE void multiply_squares(const IntegerProduct& product, Lookahead& lookahead,
-                                 const uint8_t* (&a)[kRows], Ints (&sums)[kRows][kVectors]) {
+HWY_INLINE void multiply_squares(const Band& band, Lookahead& lookahead, const uint8_t* (&a)[kRows],
+                                 Ints (&sums)[kRows][kVectors]) {
   constexpr int kPairs = (kRows + 1) / 2;
   constexpr hn::ScalableTag<int64_t> kOctets;
   Ints squares[kPairs][2 * kVectors];
   across<kPairs, 2 * kVectors>([&](int p, int v)
                                    TRIVET_INLINED { squares[p][v] = hn::Zero(kInts); });
   for_each_step<Dot::kFactors, kRows, kVectors>(
-      product, lookahead, [&](int64_t i, const int8_t* b) TRIVET_INLINED {
+      band, lookahead, [&](int64_t i, const int8_t* b) TRIVET_INLINED {
         Ints data[kPairs];
         TRIVET_UNROLLED
         for (int p = 0; p < kPairs; ++p) {
@@ -138,7 +142,7 @@ HWY_INLINE void multiply_squares(const IntegerProduct& product, Lookahead& looka
   across<kRows, kVectors>([&](int r, int v) TRIVET_INLINED {
     const auto left = hn::BitCast(kOctets, squares[r / 2][2 * v]);
     const auto right = hn::BitCast(kOctets, squares[r / 2][(2 * v) + 1]);
-    sums[r][v] = offsets_of(product, v) +
+    sums[r][v] = offsets_of(band, v) +
                  hn::BitCast(kInts, r % 2 == 0 ? hn::InterleaveLower(kOctets, left, right)
                                                : hn::InterleaveUpper(kOctets, left, right));
   });
@@ -147,16 +151,16 @@ HWY_INLINE void multiply_squares(const IntegerProduct& product, Lookahead& looka
 template <class Dot, int kRows, int kVectors>
 HWY_INLINE void multiply_tiles(Band& band, int64_t row, int64_t count) {
   const IntegerProduct& product = band.product;
-  RowsOf<int32_t> to{band.sums[row], band.sums.stride};
+  RowsOf<int32_t> to{band.sums[row] + band.column, band.sums.stride};
   Lookahead lookahead = band.lookahead;
   for (const int64_t* starts = band.starts + row; count > 0; --count, starts += kRows) {
     const uint8_t* a[kRows];
     across<kRows, 1>([&](int r, int) TRIVET_INLINED { a[r] = product.a.data + starts[r]; });
     Ints sums[kRows][kVectors];
     if constexpr (Dot::kFactors == Factors::octet) {
-      multiply_squares<Dot>(product, lookahead, a, sums);
+      multiply_squares<Dot>(band, lookahead, a, sums);
     } else {
-      multiply_lanes<Dot>(product, lookahead, a, sums);
+      multiply_lanes<Dot>(band, lookahead, a, sums);
     }
     TRIVET_UNROLLED
     for (int r = 0; r < kRows; ++r) {
@@ -170,9 +174,15 @@ HWY_INLINE void multiply_tiles(Band& band, int64_t row, int64_t count) {
 
 template <class Dot>
 void multiply_band(Band& band, Extent extent) {
-  for_each_tile(extent,
-                [&band]<int kRows, int kVectors>(int64_t row, int64_t count)
-                    TRIVET_INLINED { multiply_tiles<Dot, kRows, kVectors>(band, row, count); });
+  const auto tiles = [&band]<int kRows, int kVectors>(int64_t row, int64_t count)
+                         TRIVET_INLINED { multiply_tiles<Dot, kRows, kVectors>(band, row, count); };
+  const int64_t panel_bytes = kPanels.width * band.product.column_bytes();
+  band.panel = band.product.b;
+  for (band.column = 0; band.column < extent.columns; band.column += kPanels.width) {
+    for_each_tile({extent.rows, lesser<int64_t>(extent.columns - band.column, kPanels.width)},
+                  tiles);
+    band.panel += panel_bytes;
+  }
 }
 
 void correct(const kernels::Correction& correction, int64_t first, RowsOf<int32_t> sums,
@@ -189,18 +199,19 @@ void correct(const kernels::Correction& correction, int64_t first, RowsOf<int32_
 }
 
 template <bool kVnni>
-void multiply_panel(const IntegerProduct& product) {
+void multiply_panels(const IntegerProduct& product) {
   constexpr int64_t kBandRows = 8 * kernels::kTileRows;
-  HWY_ALIGN int32_t pending[(kBandRows + kernels::kTileRows) * kPanels.width];
+  constexpr int64_t kMostSums = (kBandRows + kernels::kTileRows) * IntegerProduct::kMostColumns;
+  static_assert(kMostSums >= IntegerProduct::kMostColumnsOfOneRow);
+  HWY_ALIGN int32_t pending[kMostSums];
   const auto [rows, columns] = product.extent;
-  const Factors factors = product.factors;
-  const int64_t steps =
-      product.a.run_count * steps_for(product.a.run_bytes >> (bytes_of(factors) - 1), factors);
-  const int8_t* next =
-      product.b + (steps * product.width * count_of(factors) * weight_bytes_of(factors));
+  const int64_t width = kPanels.padded(columns);
+  const int64_t tiles =
+      ceil_divide(rows, kernels::kTileRows) * ceil_divide<int64_t>(columns, kPanels.width);
   Band band{.product = product,
-            .lookahead = {next, product.next_bytes, ceil_divide(rows, kernels::kTileRows) * steps}};
-  const bool direct = product.c.multipliers == nullptr && columns == product.width;
+            .lookahead = {product.b + (width * product.column_bytes()), product.next_bytes,
+                          tiles * product.steps()}};
+  const bool direct = product.c.multipliers == nullptr && columns == width;
   for (int64_t first = 0; first < rows;) {
     // The last band takes in a remainder that would make a poor tile.
     const bool last = rows - first <= kBandRows + kernels::kTileRows;
@@ -208,8 +219,8 @@ void multiply_panel(const IntegerProduct& product) {
     const kernels::Destination c = product.c.from(first, 0);
     band.starts = product.a.rows + first;
     band.sums = direct ? RowsOf<int32_t>{reinterpret_cast<int32_t*>(c.data), c.stride}
-                       : RowsOf<int32_t>{pending, product.width};
-    with_dot<kVnni>(factors,
+                       : RowsOf<int32_t>{pending, width};
+    with_dot<kVnni>(product.factors,
                     [&]<class Dot>(Dot) TRIVET_INLINED { multiply_band<Dot>(band, extent); });
     for (const kernels::Correction& correction : product.corrections) {
       if (correction.rows != nullptr) {
@@ -226,7 +237,7 @@ void multiply_panel(const IntegerProduct& product) {
 }  // namespace
 
 void add_integer_products(kernels::IntegerMicroKernels& table, InstructionSet set) {
-  table.multiply_panel = has_vnni(set) ? multiply_panel<HWY_ARCH_X86> : multiply_panel<false>;
+  table.multiply_panels = has_vnni(set) ? multiply_panels<HWY_ARCH_X86> : multiply_panels<false>;
 }
 
 }  // namespace trivet::simd::HWY_NAMESPACE

@@ -103,7 +103,12 @@ void deliver(RowsOf<const int32_t> sums, Extent extent, const Destination& desti
   if (destination.multipliers != nullptr) {
     static constexpr std::array kByWidth = {deliver_bytes<1>, deliver_bytes<2>, deliver_bytes<3>,
                                             deliver_bytes<4>};
-    return kByWidth[(extent.columns - 1) / kLanes](sums, extent, destination);
+    for (int64_t c = 0; c < extent.columns; c += kByteLanes) {
+      const int64_t columns = lesser(extent.columns - c, kByteLanes);
+      kByWidth[(columns - 1) / kLanes](sums.from(0, c), {extent.rows, columns},
+                                       destination.from(0, c));
+    }
+    return;
   }
   const RowsOf<int32_t> y{reinterpret_cast<int32_t*>(destination.data), destination.stride};
   for (int64_t row = 0; row < extent.rows; ++row) {
