@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(trivet VERSION 0.1.0 LANGUAGES CXX)
+project(trivet VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "An inference runtime for trained neural networks")
 
 option(TRIVET_TESTS "Build the C++ tests" OFF)
+option(TRIVET_PYTHON "Build the Python package into python/ in the build folder" OFF)
 option(TRIVET_WERROR "Treat warnings as errors" OFF)
 option(TRIVET_EMULATE_EXTENSIONS "For tests: run the VNNI and bf16 kernels on any x86" OFF)
 
@@ -13,17 +15,29 @@ find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cpuinfo REQUIRED IMPORTED_TARGET libcpuinfo)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(zip REQUIRED minizip zlib)
+if(SKBUILD)
+  # A wheel must not bring a shared zlib, which would stand in for Python's own.
+  set(zip_LINK_LIBRARIES -l:libminizip.a -l:libz.a)
+endif()
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
 
-# What runs a Program.
-trivet_sources(sources src base kernels simd threads graph ops memory backend program runtime)
+# The readers, writers and verifiers of .trivet files, of TFLite files, and of their metadata.
+trivet_schema(file src/program/file/schema.fbs)
+trivet_schema(tflite src/import/tflite/schema.fbs)
+trivet_schema(tflite src/import/tflite/metadata.fbs)
+add_custom_target(trivet_schemas DEPENDS ${schema_headers})
+
+# What loads and runs a Program.
+trivet_sources(sources src base kernels simd threads graph ops memory backend program runtime c_api)
 add_library(trivet_runtime STATIC ${sources})
 target_include_directories(trivet_runtime PUBLIC include src)
-target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash
-                                     PRIVATE hwy::hwy PkgConfig::cpuinfo Threads::Threads)
+add_dependencies(trivet_runtime trivet_schemas)
+target_include_directories(trivet_runtime SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${generated})
+set(runtime_libraries hwy::hwy PkgConfig::cpuinfo Threads::Threads)
+target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE ${runtime_libraries})
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
 # Highway would also compile passes for instruction sets that have no micro-kernels.
@@ -49,27 +63,25 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
                APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
-# The readers and verifiers of TFLite files, and of their metadata.
-set(generated ${PROJECT_BINARY_DIR}/generated)
-set(schemas ${PROJECT_SOURCE_DIR}/src/import/tflite/schema.fbs
-            ${PROJECT_SOURCE_DIR}/src/import/tflite/metadata.fbs)
-set(readers ${generated}/tflite/schema_generated.h ${generated}/tflite/metadata_generated.h)
-add_custom_command(OUTPUT ${readers} DEPENDS ${schemas}
-                   COMMAND ${FLATC} --cpp --scoped-enums --no-warnings -o ${generated}/tflite
-                           ${schemas})
-add_custom_target(trivet_schemas DEPENDS ${readers})
-
 # What makes a Program, and studies it.
 trivet_sources(sources src import compiler analysis)
 add_library(trivet STATIC ${sources})
-add_dependencies(trivet trivet_schemas)
 target_include_directories(trivet SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR}
                                                  ${generated})
-target_link_libraries(trivet PUBLIC trivet_runtime PRIVATE PkgConfig::zip)
+target_link_libraries(trivet PUBLIC trivet_runtime PRIVATE ${zip_LINK_LIBRARIES})
 
+include(cmake/shared.cmake)
 include(cmake/tools.cmake)
+include(cmake/licences.cmake)
+if(SKBUILD OR TRIVET_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(TRIVET_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

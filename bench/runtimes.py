@@ -10,6 +10,9 @@ from pathlib import Path
 import converted
 from inputs import Tensors
 
+# The peers would otherwise report their use over the network.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
+
 # Takes a model's inputs by name, and returns its outputs by name. The next call may overwrite them.
 Runner = Callable[[Tensors], Tensors]
 
@@ -17,7 +20,10 @@ Runner = Callable[[Tensors], Tensors]
 def load_trivet(model: Path, threads: int, *, relaxed: bool = False) -> Runner:
     import trivet
 
-    program = trivet.compile(str(model), precision="relaxed" if relaxed else "full")
+    if model.suffix == ".trivet":
+        program = trivet.load(model)
+    else:
+        program = trivet.compile(model, precision="relaxed" if relaxed else "full")
     return trivet.Executor(program, threads=threads).run
 
 
@@ -25,7 +31,6 @@ def load_onnxruntime(
     model: Path, threads: int, *, reference: bool = False, exact: bool = False
 ) -> Runner:
     """`reference` turns its optimisations off. `exact` keeps its integer sums from saturating."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -46,8 +51,9 @@ def load_onnxruntime(
     return lambda tensors: dict(zip(names, session.run(names, tensors), strict=True))
 
 
-def load_openvino(model: Path, threads: int, *, precision: str = "f32") -> Runner:
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+def load_openvino(
+    model: Path, threads: int, *, precision: str = "f32", cache: Path | None = None
+) -> Runner:
     import openvino
 
     options = {
@@ -60,6 +66,8 @@ def load_openvino(model: Path, threads: int, *, precision: str = "f32") -> Runne
         # Pinning would also move the calling thread, which the other runtimes share.
         "ENABLE_CPU_PINNING": False,
     }
+    if cache:
+        options["CACHE_DIR"] = str(cache)
     compiled = openvino.Core().compile_model(model, "CPU", options)
     request = compiled.create_infer_request()
 

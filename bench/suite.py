@@ -16,11 +16,10 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 
-import trivet
-
 import agreement
 import inputs
 import paced
+import trivet
 from compare import (
     PEERS,
     SUBJECT,

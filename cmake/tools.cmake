@@ -1,10 +1,8 @@
-# File formats for tensors and pictures, the command line, and the Python module.
-
-option(TRIVET_PYTHON "Build the Python package into python/ in the build folder" OFF)
+# File formats for tensors and pictures, and the command line.
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(formats REQUIRED IMPORTED_TARGET libexif libzip stb)
+pkg_check_modules(formats REQUIRED IMPORTED_TARGET libexif stb)
 
 trivet_sources(sources src io)
 add_library(trivet_io STATIC ${sources})
@@ -16,10 +14,6 @@ set_target_properties(trivet_cli PROPERTIES OUTPUT_NAME trivet)
 target_link_libraries(trivet_cli PRIVATE trivet_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 and JSON take several times as long to compile optimised, and run for microseconds.
 set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-if(SKBUILD OR TRIVET_PYTHON)
-  add_subdirectory(python)
-endif()
 
 add_executable(rounding_bench EXCLUDE_FROM_ALL bench/rounding.cpp)
 target_link_libraries(rounding_bench PRIVATE trivet_runtime)

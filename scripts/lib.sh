@@ -15,7 +15,7 @@ export ORT_DISABLE_TELEMETRY=1 OPENVINO_TELEMETRY_OPTOUT=1
 readonly tool_packages=(g++ cmake ninja-build ccache pkg-config flatbuffers-compiler)
 readonly library_packages=(
   libhwy-dev libcpuinfo-dev libprotozero-dev libfmt-dev libcli11-dev nlohmann-json3-dev libstb-dev
-  libxxhash-dev libzip-dev libexif-dev libflatbuffers-dev
+  libxxhash-dev libminizip-dev libexif-dev libflatbuffers-dev
 )
 readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
@@ -69,12 +69,13 @@ pip_install() {
   .venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
-# Installs this checkout and its test dependencies into .venv. Keeping the build tools and the build
-# folder between calls means that only what changed is compiled again.
+# Keeping the build tools and the build folder means that only what changed is compiled again.
+readonly wheel_options=(--no-build-isolation --config-settings build-dir=build/python
+  --config-settings cmake.define.TRIVET_WERROR="$werror")
+
+# Installs this checkout and its test dependencies into .venv.
 install_trivet() {
   announce "Installing the Python package into .venv"
   pip_install scikit-build-core nanobind numpy
-  pip_install --no-build-isolation '.[test]' \
-    --config-settings build-dir=build/python \
-    --config-settings cmake.define.TRIVET_WERROR="$werror"
+  pip_install '.[test]' "${wheel_options[@]}"
 }

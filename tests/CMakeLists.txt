@@ -22,13 +22,21 @@ endfunction()
 foreach(folder base simd threads graph ops memory)
   trivet_test(${folder})
 endforeach()
-foreach(folder backend runtime import compiler analysis)
+foreach(folder backend program runtime c_api import compiler analysis)
   trivet_test(${folder} trivet)
 endforeach()
 target_include_directories(runtime_test SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${generated})
+target_compile_definitions(program_test PRIVATE
+                           TRIVET_DEFAULTS="${CMAKE_CURRENT_SOURCE_DIR}/program/defaults.txt")
 trivet_test(io trivet_io)
 
-add_executable(running_mean ${PROJECT_SOURCE_DIR}/examples/cpp/running_mean.cpp)
-target_link_libraries(running_mean PRIVATE trivet)
 add_test(NAME Examples.RunningMean COMMAND running_mean)
 set_tests_properties(Examples.RunningMean PROPERTIES PASS_REGULAR_EXPRESSION "mean 2\nmean 5\n")
+set(demo ${PROJECT_SOURCE_DIR}/examples/demo)
+add_test(NAME Examples.CompileOnce
+         COMMAND compile_once ${demo}/fashion.onnx fashion.trivet ${demo}/t-shirt.raw)
+set_tests_properties(Examples.CompileOnce PROPERTIES PASS_REGULAR_EXPRESSION "^class 0\n$"
+                                                     FIXTURES_SETUP compiled_demo)
+add_test(NAME Examples.Classify COMMAND classify fashion.trivet ${demo}/t-shirt.raw)
+set_tests_properties(Examples.Classify PROPERTIES PASS_REGULAR_EXPRESSION "^class 0, "
+                                                  FIXTURES_REQUIRED compiled_demo)

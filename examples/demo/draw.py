@@ -3,11 +3,13 @@
 
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 PICTURE = Path(__file__).with_name("t-shirt.png")
 CANVAS = 1000
 SIDE = 224
+MODEL_SIDE = 28
 BLACK, CLOTH, STRIPE, COLLAR = "#000000", "#8fc1e8", "#f4f4ef", "#4f86b5"
 
 # From the neck, over the shoulder, round the sleeve and down to the hem.
@@ -25,6 +27,9 @@ def main() -> None:
     pen.ellipse((408, -80, 592, 120), fill=BLACK)
     # Pillow draws hard edges; shrinking smooths them.
     picture.resize((SIDE, SIDE), Image.Resampling.BOX).save(PICTURE, optimize=True)
+    # The model's input as it is, for the examples that decode no pictures.
+    small = picture.convert("L").resize((MODEL_SIDE, MODEL_SIDE), Image.Resampling.BOX)
+    (np.asarray(small, np.float32) / 255).tofile(PICTURE.with_suffix(".raw"))
 
 
 if __name__ == "__main__":

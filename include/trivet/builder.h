@@ -9,6 +9,7 @@
 #include "trivet/graph.h"
 #include "trivet/operators.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // The first output of a new node. Given a Values variable, write `trivet::apply`, or else
@@ -76,3 +77,4 @@ Value conv(Value x, Value weights, Value bias = {}, const op::Conv& options = {}
 Value pool(Value x, const op::Pool& options);
 
 }  // namespace trivet
+#pragma GCC visibility pop

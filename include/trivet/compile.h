@@ -12,6 +12,7 @@
 #include "trivet/named_graph.h"
 #include "trivet/program.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 enum class Precision : uint8_t {
@@ -27,9 +28,13 @@ struct CompileOptions {
   Precision precision = Precision::full;
   // Without the passes, the graph runs node for node as it was built.
   bool optimize = true;
+  // An instruction set, such as "avx2" or "neondot"; by default this machine's best. A Program for
+  // one that this machine lacks can be saved, but not run.
+  std::string target = {};
 };
 
-// The Program depends on none of these afterwards.
+// The Program depends on none of these afterwards. A model may also be a .trivet file, whose stored
+// graph is then placed and packed anew.
 Program compile(const Graph& graph, const CompileOptions& options = {});
 Program compile(const NamedGraphs& graphs, const CompileOptions& options = {});
 Program compile(const std::filesystem::path& model, const CompileOptions& options = {});
@@ -39,3 +44,4 @@ Program compile(std::span<const std::byte> model, const CompileOptions& options 
 Graph optimize(const Graph& graph);
 
 }  // namespace trivet
+#pragma GCC visibility pop

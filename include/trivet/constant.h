@@ -7,6 +7,7 @@
 
 #include "trivet/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // A handle, safe to use from several threads. The elements live in a Tensor (which may borrow a
@@ -52,3 +53,4 @@ class Constant {
 };
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 enum class DataType : uint8_t {
@@ -80,3 +81,4 @@ constexpr DataType data_type_of() {
 }
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "trivet/quantization.h"
 #include "trivet/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // Symbols stand for integers that are not negative. Arithmetic on known values allocates nothing
@@ -81,3 +82,4 @@ struct ValueType {
 std::string to_string(const ValueType& type);
 
 }  // namespace trivet
+#pragma GCC visibility pop

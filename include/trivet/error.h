@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 enum class ErrorCode : uint8_t {
@@ -31,3 +32,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include "trivet/program.h"
 #include "trivet/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 inline constexpr int kMaxThreads = 1024;
@@ -70,3 +71,4 @@ class Executor {
 };
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include "trivet/program.h"
 #include "trivet/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // Floats of any type as the integers of a quantised input: round(x / scale) + zero point in
@@ -20,3 +21,4 @@ NamedTensors quantize_inputs(NamedTensors inputs, const EntryPoint& entry_point)
 NamedTensors dequantize_outputs(NamedTensors outputs, const EntryPoint& entry_point);
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -14,6 +14,7 @@
 #include "trivet/dim.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 class Graph;
@@ -166,3 +167,4 @@ class Graph {
 std::string to_string(const Graph& graph);
 
 }  // namespace trivet
+#pragma GCC visibility pop

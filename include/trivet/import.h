@@ -11,6 +11,7 @@
 #include "trivet/graph.h"
 #include "trivet/named_graph.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // Something in a model that Trivet does not run.
@@ -42,3 +43,4 @@ Graph import_model(const std::filesystem::path& path);
 Graph import_model(std::span<const std::byte> bytes);
 
 }  // namespace trivet
+#pragma GCC visibility pop

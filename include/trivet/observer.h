@@ -10,6 +10,7 @@
 
 #include "trivet/dim.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 struct Interval {
@@ -68,3 +69,4 @@ class Observer {
 };
 
 }  // namespace trivet
+#pragma GCC visibility pop

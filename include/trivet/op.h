@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // What an operator does: its name, shape rule and reference loop.
@@ -47,3 +48,4 @@ class Op {
 std::string to_string(const Op& op);
 
 }  // namespace trivet
+#pragma GCC visibility pop

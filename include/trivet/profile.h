@@ -10,6 +10,7 @@
 #include "trivet/program.h"
 #include "trivet/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 // For each second, on all threads together. A multiply-add is two operations.
@@ -71,3 +72,4 @@ Profile profile(const Program& program, const NamedTensors& inputs,
                 const ProfileOptions& options = {});
 
 }  // namespace trivet
+#pragma GCC visibility pop

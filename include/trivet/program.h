@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "trivet/dim.h"
 #include "trivet/graph.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 struct TensorInfo {
@@ -63,11 +65,19 @@ class Program {
   // listed.
   const std::vector<NodePlacement>& placement() const;
 
-  // The memory that the weights take, packed.
+  // The memory of the weights that runs read, packed.
   size_t weight_bytes() const;
 
   // The instruction set that the CPU's kernels were chosen for, such as "avx512".
   const char* instruction_set() const;
+
+  // What loading had to do over again, a line for each: see trivet/load.h.
+  const std::vector<std::string>& notices() const;
+
+  // As a .trivet file. The same model and options give the same bytes, and a loaded Program gives
+  // those that it was loaded from. The file is replaced in one step, or else left as it was.
+  void save(const std::filesystem::path& path) const;
+  std::vector<std::byte> to_bytes() const;
 
   const ProgramData& data() const { return *data_; }
 
@@ -76,3 +86,4 @@ class Program {
 };
 
 }  // namespace trivet
+#pragma GCC visibility pop

@@ -12,6 +12,7 @@
 
 #include "trivet/data_type.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 
 using Shape = std::vector<int64_t>;
@@ -108,3 +109,4 @@ using NamedTensors = std::vector<NamedTensor>;
 const Tensor& find(const NamedTensors& tensors, std::string_view name);
 
 }  // namespace trivet
+#pragma GCC visibility pop

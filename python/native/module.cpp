@@ -14,6 +14,7 @@
 #include "trivet/executor.h"
 #include "trivet/floats.h"
 #include "trivet/import.h"
+#include "trivet/load.h"
 #include "trivet/version.h"
 
 namespace trivet::python {
@@ -114,7 +115,7 @@ nb::dict metadata(const Program& program) {
 }
 
 void make_options(CompileOptions* options, std::vector<std::string> backends, bool strict,
-                  const std::string& precision, bool optimize) {
+                  const std::string& precision, bool optimize, std::string target) {
   if (precision != "full" && precision != "relaxed") {
     fail(ErrorCode::bad_argument, "the precision is 'full' or 'relaxed', not '{}'", precision);
   }
@@ -123,6 +124,7 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .strict = strict,
       .precision = precision == "full" ? Precision::full : Precision::relaxed,
       .optimize = optimize,
+      .target = std::move(target),
   };
 }
 
@@ -134,6 +136,21 @@ Program compile_bytes(nb::handle model, const CompileOptions& options) {
   const BorrowedArray borrowed = borrow_array(model);
   const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
   return without_gil([&] { return compile(bytes, options); });
+}
+
+Program load_file(const std::filesystem::path& path, bool copy, bool check_weights) {
+  return without_gil([&] { return load(path, {.copy = copy, .check_weights = check_weights}); });
+}
+
+Program load_bytes(nb::handle file, bool check_weights) {
+  const BorrowedArray borrowed = borrow_array(file);
+  const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
+  return without_gil([&] { return load(bytes, {.check_weights = check_weights}); });
+}
+
+nb::bytes to_bytes(const Program& program) {
+  const std::vector<std::byte> bytes = without_gil([&] { return program.to_bytes(); });
+  return nb::bytes(bytes.data(), bytes.size());
 }
 
 void make_executor(Executor* executor, const Program& program, int threads, int64_t cached_plans) {
@@ -206,6 +223,9 @@ void define(nb::module_& module) {
       .def("placement",
            [](const Program& self) { return to_tuple(self.placement(), describe_node); })
       .def("metadata", metadata)
+      .def("notices", [](const Program& self) { return to_tuple(self.notices(), to_text); })
+      .def("save", &Program::save, nb::call_guard<nb::gil_scoped_release>())
+      .def("to_bytes", to_bytes)
       .def("weight_bytes", &Program::weight_bytes)
       .def("instruction_set", &Program::instruction_set);
   nb::class_<Executor>(module, "Executor")
@@ -217,6 +237,8 @@ void define(nb::module_& module) {
       .def("statistics", statistics);
   module.def("compile_file", compile_file);
   module.def("compile_bytes", compile_bytes);
+  module.def("load_file", load_file);
+  module.def("load_bytes", load_bytes);
 }
 
 }  // namespace

@@ -7,7 +7,15 @@
 from trivet._errors import Blocker, Error, UnsupportedModel
 from trivet._executor import Executor, Statistics
 from trivet._native import __version__
-from trivet._program import EntryPoint, NodePlacement, Program, Quantization, TensorInfo, compile
+from trivet._program import (
+    EntryPoint,
+    NodePlacement,
+    Program,
+    Quantization,
+    TensorInfo,
+    compile,
+    load,
+)
 
 __all__ = [
     "Blocker",
@@ -22,4 +30,5 @@ __all__ = [
     "UnsupportedModel",
     "__version__",
     "compile",
+    "load",
 ]

@@ -1,8 +1,6 @@
 """`python -m trivet` is the `trivet` command."""
 
-import os
-import sys
-from pathlib import Path
+from _trivet_command import main
 
 if __name__ == "__main__":
-    os.execv(Path(__file__).parent / "bin" / "trivet", ["trivet", *sys.argv[1:]])
+    main()

@@ -1,4 +1,4 @@
-"""Compiling a model, and what the result says about itself."""
+"""Compiling or loading a model, and what the result says about itself."""
 
 import os
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trivet import _native
 
@@ -57,7 +58,7 @@ class NodePlacement:
 class Program:
     """A compiled model: immutable, shared between threads, and independent of its source.
 
-    `compile` makes one, and an `Executor` runs it.
+    `compile` or `load` makes one, and an `Executor` runs it.
     """
 
     def __init__(self, native: _native.Program) -> None:
@@ -97,13 +98,26 @@ class Program:
 
     @property
     def weight_bytes(self) -> int:
-        """The memory that the weights take, packed."""
+        """The memory of the weights that runs read, packed."""
         return self._native.weight_bytes()
 
     @property
     def instruction_set(self) -> str:
         """What the CPU's kernels were chosen for, such as "avx512"."""
         return self._native.instruction_set()
+
+    @property
+    def notices(self) -> list[str]:
+        """What `load` had to do over again, such as packing weights for this processor."""
+        return list(self._native.notices())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .trivet file in one step, or else leaves the old one as it was."""
+        self._native.save(path)
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+        return self._native.to_bytes()
 
 
 def compile(
@@ -113,25 +127,46 @@ def compile(
     strict: bool = False,
     precision: Literal["full", "relaxed"] = "full",
     optimize: bool = True,
+    target: str | None = None,
 ) -> Program:
     """Compiles a model, given its path or its bytes. Other threads run meanwhile.
 
     Each node goes to the first of `backends` that takes it. One that none takes runs on
     "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products.
-    Without `optimize`, the graph runs node for node as it was imported.
+    Without `optimize`, the graph runs node for node as it was imported. A `target` is an
+    instruction set, such as "neondot", for which to save the program.
     """
     names = [backends] if isinstance(backends, str) else list(backends)
-    options = _native.CompileOptions(names, strict, precision, optimize)
+    options = _native.CompileOptions(names, strict, precision, optimize, target or "")
     if isinstance(model, str | os.PathLike):
         return Program(_native.compile_file(model, options))
+    return Program(_native.compile_bytes(_contents(model), options))
+
+
+def load(
+    file: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    *,
+    copy: bool = False,
+    check_weights: bool = False,
+) -> Program:
+    """Opens a .trivet file, given its path or its bytes, which are copied.
+
+    A path is mapped, so it must not be written over while the program lives, unless `copy` is set.
+    The structure is always compared with its checksum, and the weights if `check_weights` is set.
+    """
+    if isinstance(file, str | os.PathLike):
+        return Program(_native.load_file(file, bool(copy), bool(check_weights)))
+    return Program(_native.load_bytes(_contents(file), bool(check_weights)))
+
+
+def _contents(model: bytes | bytearray | memoryview) -> NDArray[np.uint8]:
     try:
-        contents = np.frombuffer(model, np.uint8)
+        return np.frombuffer(model, np.uint8)
     except TypeError:
         raise TypeError(
             "expected a model's path or its bytes, such as SerializeToString() gives, "
             f"not {type(model).__name__}"
         ) from None
-    return Program(_native.compile_bytes(contents, options))
 
 
 def _tensor_infos(records: Sequence[tuple[Any, ...]]) -> list[TensorInfo]:

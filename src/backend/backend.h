@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "backend/binding.h"
+#include "backend/form.h"
 #include "simd/target.h"
 #include "threads/thread_pool.h"
 #include "trivet/graph.h"
@@ -62,7 +63,7 @@ class Launch {
 // A constant operand that a partition keeps in a form of its own, so the Program need not.
 struct PackedOperand {
   size_t operand = 0;
-  std::shared_ptr<const Tensor> form;  // null if the node has none
+  Form form;  // without a tensor if the node has none
 };
 
 // Immutable, and shared between threads. It keeps no Node, Value or Constant.
@@ -87,9 +88,11 @@ class Backend {
   // Why it will not run the node, or nothing if it will, whatever the symbols turn out to be.
   virtual std::string decline(Node node) const = 0;
 
-  // For nodes that it has not declined, in the order in which they run.
-  virtual std::unique_ptr<Partition> compile(std::span<const Node> nodes,
-                                             const Target& target) const = 0;
+  // For nodes that it has not declined, in the order in which they run. `saved` has, for each, the
+  // form that a file holds, if any. It is checked, and taken in place of packing if its key is the
+  // one that the backend wants.
+  virtual std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
+                                             std::span<const Form> saved) const = 0;
 };
 
 // Plain loops for every operator and type: the oracle, and the last resort.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace trivet {
@@ -11,5 +12,9 @@ inline constexpr size_t kAlignment = 64;
 
 // Uninitialised. Throws `limit` where the system has no such memory.
 std::shared_ptr<std::byte> allocate(size_t bytes);
+
+inline bool is_aligned(const std::byte* address) {
+  return reinterpret_cast<uintptr_t>(address) % kAlignment == 0;
+}
 
 }  // namespace trivet

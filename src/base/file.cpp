@@ -5,9 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
+#include "base/allocate.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -37,19 +39,27 @@ class Descriptor {
   int number_;
 };
 
-bool write_all(const Descriptor& file, std::span<const std::byte> bytes) {
-  while (file.is_open() && !bytes.empty()) {
-    const ssize_t written = write(file.number(), bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes = bytes.subspan(written);
-    } else if (errno != EINTR) {
-      return false;
+bool write_all(const Descriptor& file, Pieces pieces) {
+  for (std::span<const std::byte> bytes : pieces) {
+    while (file.is_open() && !bytes.empty()) {
+      const ssize_t written = write(file.number(), bytes.data(), bytes.size());
+      if (written >= 0) {
+        bytes = bytes.subspan(written);
+      } else if (errno != EINTR) {
+        return false;
+      }
     }
   }
   return file.is_open();
 }
 
 }  // namespace
+
+SharedBytes aligned_copy(std::span<const std::byte> bytes) {
+  const std::shared_ptr<std::byte> memory = allocate(bytes.size());
+  std::ranges::copy(bytes, memory.get());
+  return {{memory.get(), bytes.size()}, memory};
+}
 
 SharedBytes map_file(const std::filesystem::path& path) {
   const Descriptor file(path, O_RDONLY | O_NONBLOCK);  // a pipe must not block the refusal
@@ -73,10 +83,17 @@ SharedBytes map_file(const std::filesystem::path& path) {
           .owner = std::shared_ptr<void>(address, [size](void* start) { munmap(start, size); })};
 }
 
-void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
+void prefetch(std::span<const std::byte> bytes) {
+  const size_t within_page = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
+  // Advice: Linux before 5.14 refuses it, and the pages then come as they are read.
+  madvise(const_cast<std::byte*>(bytes.data()) - within_page, within_page + bytes.size(),
+          MADV_POPULATE_READ);
+}
+
+void write_file(const std::filesystem::path& path, Pieces pieces) {
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored)) {
-    if (!write_all(Descriptor(path, O_WRONLY), bytes)) {
+    if (!write_all(Descriptor(path, O_WRONLY), pieces)) {
       fail_system("write", path);
     }
     return;
@@ -85,7 +102,7 @@ void write_file(const std::filesystem::path& path, std::span<const std::byte> by
       std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored) : path;
   const std::filesystem::path partial = fmt::format("{}.{}.partial", target.string(), gettid());
   const Descriptor file(partial, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!write_all(file, bytes) || fsync(file.number()) != 0 ||
+  if (!write_all(file, pieces) || fsync(file.number()) != 0 ||
       rename(partial.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     unlink(partial.c_str());

@@ -14,11 +14,22 @@ struct SharedBytes {
   std::shared_ptr<const void> owner;
 };
 
+SharedBytes aligned_copy(std::span<const std::byte> bytes);
+
 // Maps a regular file, read-only. An empty file gives no bytes.
 SharedBytes map_file(const std::filesystem::path& path);
 
+// Has the system map these pages of a file now, which costs far less than a fault for each.
+void prefetch(std::span<const std::byte> bytes);
+
+using Pieces = std::span<const std::span<const std::byte>>;
+
 // Replaces the file in one step, so that a failure leaves the old one whole. A device or a pipe
 // is written as it is.
-void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+void write_file(const std::filesystem::path& path, Pieces pieces);
+
+inline void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
+  write_file(path, Pieces(&bytes, 1));
+}
 
 }  // namespace trivet

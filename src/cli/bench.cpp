@@ -1,4 +1,4 @@
-// trivet bench: how long a model takes to compile, to bind and to run.
+// trivet bench: how long a model takes to compile or load, to bind and to run.
 
 #include <algorithm>
 #include <chrono>
@@ -8,6 +8,7 @@
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
+#include "cli/model.h"
 #include "cli/text.h"
 
 namespace trivet::cli {
@@ -28,7 +29,8 @@ class Stopwatch {
 
 // In seconds.
 struct Timings {
-  double compile = 0;
+  bool loaded = false;
+  double compile = 0;  // or load
   double bind = 0;
   double first_run = 0;      // after its bind
   std::vector<double> runs;  // shortest first
@@ -64,7 +66,7 @@ void print_text(const Executor& executor, const Inputs& inputs, const Timings& t
   print_table({
       {"inputs", inputs.describe()},
       {"threads", fmt::format("{}, {}", executor.threads(), executor.program().instruction_set())},
-      {"compile", format_seconds(timings.compile)},
+      {timings.loaded ? "load" : "compile", format_seconds(timings.compile)},
       {"bind", format_seconds(timings.bind)},
       {"first run", format_seconds(timings.first_run)},
       {"best", format_seconds(timings.best())},
@@ -79,7 +81,7 @@ void print_json(const Executor& executor, const Inputs& inputs, const Timings& t
       {"assumed_sizes", inputs.assumed_sizes()},
       {"threads", int64_t{executor.threads()}},
       {"instruction_set", executor.program().instruction_set()},
-      {"compile_seconds", timings.compile},
+      {timings.loaded ? "load_seconds" : "compile_seconds", timings.compile},
       {"bind_seconds", timings.bind},
       {"first_run_seconds", timings.first_run},
       {"runs", timings.runs.size()},
@@ -93,8 +95,9 @@ void print_json(const Executor& executor, const Inputs& inputs, const Timings& t
 
 void bench(const CommonOptions& common, const BenchOptions& options) {
   const Stopwatch watch;
-  const Program program = compile(common.model, common.compile);
+  const Program program = open_program(common);
   Timings timings{.compile = watch.seconds()};
+  timings.loaded = loads(common);
 
   Inputs inputs(program, common);
   inputs.read(options.inputs);

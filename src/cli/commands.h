@@ -23,6 +23,7 @@ struct CommonOptions {
   std::string model;
   std::optional<std::string> entry_point;  // if not the default one
   CompileOptions compile;
+  bool sets_compile_options = false;
   ExecutorOptions executor;
   std::vector<ShapeOption> shapes;
   bool json = false;
@@ -54,6 +55,7 @@ struct ProfileCommandOptions {
   std::string trace;
 };
 
+void compile(const CommonOptions& common, const std::string& output);
 void run(const CommonOptions& common, const RunOptions& options);
 void inspect(const CommonOptions& common, const InspectOptions& options);
 void bench(const CommonOptions& common, const BenchOptions& options);

@@ -13,7 +13,9 @@
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
+#include "cli/model.h"
 #include "cli/text.h"
+#include "program/file/reader.h"
 #include "program/find_name.h"
 #include "trivet/import.h"
 
@@ -199,6 +201,7 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
       {"arena_note", arena.note},
       {"instruction_set", program.instruction_set()},
       {"placement", Json::array(program.placement(), node_json)},
+      {"notices", Json::array(program.notices())},
       {"warnings", Json::array(warnings)},
       {"blockers", Json::array({})},
   });
@@ -206,7 +209,7 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
 }
 
 void print_program(const CommonOptions& common) {
-  const Program program = compile(common.model, common.compile);
+  const Program program = open_program(common, {.check_weights = true});
   const Arena arena = measure_arena(program, common);
   const std::vector<std::string> warnings = find_warnings(program);
   if (common.json) {
@@ -236,15 +239,23 @@ void print_blockers(const std::vector<Blocker>& blockers, bool json) {
   print_section("Blockers", table);
 }
 
+void print_dot(const CommonOptions& common) {
+  const auto chosen = [&](const auto& entries) -> const auto& {
+    return entries[common.entry_point ? find_name(entries, *common.entry_point, "entry point") : 0];
+  };
+  if (is_compiled(common.model)) {
+    const Blueprint stored = file::read(map_file(common.model), file::Check::everything);
+    fmt::print("{}", to_dot(*chosen(stored.entries).graph));
+  } else {
+    fmt::print("{}", to_dot(optimize(chosen(import_entry_points(common.model)).graph)));
+  }
+}
+
 }  // namespace
 
 void inspect(const CommonOptions& common, const InspectOptions& options) {
   if (options.dot) {
-    const NamedGraphs graphs = import_entry_points(common.model);
-    const size_t chosen =
-        common.entry_point ? find_name(graphs, *common.entry_point, "entry point") : 0;
-    fmt::print("{}", to_dot(optimize(graphs[chosen].graph)));
-    return;
+    return print_dot(common);
   }
   try {
     print_program(common);

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/text.h"
+#include "simd/target.h"
 #include "trivet/version.h"
 
 namespace trivet::cli {
@@ -22,7 +23,8 @@ constexpr int kMaxRuns = 10'000'000;
 constexpr const char* kExamples = R"(Examples:
   trivet run resnet50.onnx parrot.jpg --labels synset.txt
   trivet inspect model.onnx
-  trivet bench model.onnx --threads 2
+  trivet compile model.onnx -o model.trivet
+  trivet bench model.trivet --threads 2
   trivet profile model.tflite --trace trace.json
 
 `trivet COMMAND --help` says more. The exit status is 0 on success, 1 on failure and 2 on wrong
@@ -52,6 +54,17 @@ Examples:
   trivet inspect model.onnx
   trivet inspect bert.onnx --shape input_ids=1x384 --json
   trivet inspect model.onnx --dot | dot -Tsvg > model.svg)";
+
+constexpr const char* kCompileExamples = R"(
+A .trivet file starts at once, and runs on any processor. On one that lacks its target, the weights
+are packed again at each start. The targets:
+  x86-64  avx2, avxvnni, avx512, avx512vnni, avx512bf16
+  Arm     neon (Cortex-A53, A72), neondot (Cortex-A55, A76), neoni8mm (Cortex-A510, A710)
+  any     plain
+
+Examples:
+  trivet compile model.onnx -o model.trivet
+  trivet compile model.tflite --target neondot -o model-for-the-board.trivet)";
 
 constexpr const char* kBenchExamples = R"(
 Inputs that no FILE gives are made up. A free size that --shape does not settle is 1 on an input's
@@ -114,7 +127,9 @@ CLI::Option* comma_separated(CLI::Option* option) {
 CLI::App* add_command(CLI::App& app, const char* name, const char* summary, const char* examples,
                       CommonOptions& common) {
   CLI::App* command = app.add_subcommand(name, summary)->footer(examples);
-  command->add_option("MODEL", common.model, "An ONNX or TFLite file")->required()->type_name("");
+  command->add_option("MODEL", common.model, "An ONNX, TFLite or .trivet file")
+      ->required()
+      ->type_name("");
   command->add_option("--entry", common.entry_point, "An entry point; by default the first")
       ->type_name("NAME");
   comma_separated(command->add_option("--backends", common.compile.backends,
@@ -143,6 +158,11 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
       ->allow_extra_args(false)
       ->type_name("NAME=1x128");
   command->add_flag("--json", common.json, "Print the results as JSON");
+  command->parse_complete_callback([command, &common] {
+    common.sets_compile_options =
+        command->count("--backends") + command->count("--strict") + command->count("--precision") >
+        0;
+  });
   return command;
 }
 
@@ -170,6 +190,7 @@ void add_inputs(CLI::App& command, InputOptions& inputs) {
 
 struct Arguments {
   CommonOptions common;
+  std::string compiled;
   RunOptions run;
   InspectOptions inspect;
   BenchOptions bench;
@@ -195,6 +216,22 @@ void add_inspect(CLI::App& app, Arguments& arguments) {
   command->add_flag("--dot", arguments.inspect.dot, "Print the optimised graph for Graphviz")
       ->excludes("--json");
   command->callback([&] { inspect(arguments.common, arguments.inspect); });
+}
+
+void add_compile(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "compile", "Save a model as a .trivet file",
+                                  kCompileExamples, arguments.common);
+  command->add_option("-o,--output", arguments.compiled, "The file to write")
+      ->required()
+      ->type_name("FILE");
+  std::vector<std::string> targets;
+  std::ranges::transform(kInstructionTraits, std::back_inserter(targets), &InstructionTraits::name);
+  command
+      ->add_option("--target", arguments.common.compile.target,
+                   "An instruction set; by default this machine's best")
+      ->check(CLI::IsMember(targets).description(""))
+      ->type_name("NAME");
+  command->callback([&] { compile(arguments.common, arguments.compiled); });
 }
 
 void add_timing(CLI::App& command, BenchOptions& options) {
@@ -226,6 +263,7 @@ int dispatch(int argc, char** argv) {
   Arguments arguments;
   add_run(app, arguments);
   add_inspect(app, arguments);
+  add_compile(app, arguments);
   add_bench(app, arguments);
   add_profile(app, arguments);
   app.footer(kExamples);

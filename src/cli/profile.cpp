@@ -8,6 +8,7 @@
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
+#include "cli/model.h"
 #include "cli/profile_text.h"
 #include "cli/text.h"
 
@@ -120,7 +121,7 @@ void print_text(const Program& program, const Inputs& inputs, const Profile& pro
 }  // namespace
 
 void profile(const CommonOptions& common, const ProfileCommandOptions& options) {
-  const Program program = compile(common.model, common.compile);
+  const Program program = open_program(common);
   Inputs inputs(program, common);
   inputs.read(options.bench.inputs);
   inputs.make_up();

@@ -14,6 +14,7 @@
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
+#include "cli/model.h"
 #include "cli/text.h"
 #include "io/npy.h"
 #include "io/npz.h"
@@ -174,7 +175,7 @@ Labelling apply_own_labels(const NamedTensors& outputs, const EntryPoint& entry_
 }  // namespace
 
 void run(const CommonOptions& common, const RunOptions& options) {
-  const Program program = compile(common.model, common.compile);
+  const Program program = open_program(common);
   Inputs inputs(program, common);
   inputs.read(options.inputs);
   const EntryPoint& entry_point = inputs.entry_point();

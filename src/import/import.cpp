@@ -36,6 +36,8 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {0, "\xff\xd8\xff", "a picture, not a model"},
     {4, "ORTM", "in ONNX Runtime's own format; use the .onnx file that it was made from",
      ErrorCode::unsupported},
+    {0, "\x89TRIVET", "compiled already: `load` opens it, and `compile` takes it too",
+     ErrorCode::bad_argument},
     {0, "GGUF", "a GGUF model, which Trivet does not read", ErrorCode::unsupported},
 });
 

@@ -41,4 +41,19 @@ const char* Program::instruction_set() const {
   return name_of(data_->target.instruction_set);
 }
 
+const std::vector<std::string>& Program::notices() const {
+  return data_->notices;
+}
+
+void Program::save(const std::filesystem::path& path) const {
+  write_file(path, file::Contents(data_->image).pieces());
+}
+
+std::vector<std::byte> Program::to_bytes() const {
+  const file::Contents contents(data_->image);
+  auto bytes = with_memory_limit([&] { return std::vector<std::byte>(contents.size()); });
+  contents.copy_to(bytes.data());
+  return bytes;
+}
+
 }  // namespace trivet

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "program/file/image.h"
 #include "program/signature.h"
 #include "trivet/program.h"
 
@@ -102,6 +103,8 @@ struct ProgramData {
   Metadata metadata;
   std::vector<NodePlacement> placement;
   size_t weight_bytes = 0;
+  std::vector<std::string> notices;
+  file::Image image;  // what `save` writes
 };
 
 }  // namespace trivet

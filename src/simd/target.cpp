@@ -2,13 +2,12 @@
 
 #include <cpuinfo.h>
 #include <fmt/format.h>
-#include <hwy/targets.h>
+#include <hwy/detect_compiler_arch.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <ranges>
-#include <string_view>
 
 #include "base/error.h"
 #include "simd/highway/tables.h"
@@ -25,18 +24,19 @@ struct Implementation {
 // cpuinfo knows no AVX-VNNI, so the compiler is asked.
 void add_tuned(std::vector<Implementation>& found) {
   using enum InstructionSet;
-  const int64_t supported = hwy::SupportedTargets();
-  const auto add = [&](InstructionSet set, bool extended, int64_t base, auto table) {
-    if ((supported & base) != 0 && (extended || simd::kEmulatesExtensions)) {
+  const bool level3 = __builtin_cpu_supports("x86-64-v3");
+  const bool level4 = __builtin_cpu_supports("x86-64-v4");
+  const auto add = [&](InstructionSet set, bool extended, bool base, auto table) {
+    if (base && (extended || simd::kEmulatesExtensions)) {
       found.push_back({set, table(set)});
     }
   };
   const bool vnni = __builtin_cpu_supports("avx512vnni");
-  add(avx2, true, HWY_AVX2, simd::N_AVX2::table);
-  add(avxvnni, __builtin_cpu_supports("avxvnni"), HWY_AVX2, simd::N_AVX2::table);
-  add(avx512, true, HWY_AVX3, simd::N_AVX3::table);
-  add(avx512vnni, vnni, HWY_AVX3, simd::N_AVX3::table);
-  add(avx512bf16, vnni && __builtin_cpu_supports("avx512bf16"), HWY_AVX3, simd::N_AVX3::table);
+  add(avx2, true, level3, simd::N_AVX2::table);
+  add(avxvnni, __builtin_cpu_supports("avxvnni"), level3, simd::N_AVX2::table);
+  add(avx512, true, level4, simd::N_AVX3::table);
+  add(avx512vnni, vnni, level4, simd::N_AVX3::table);
+  add(avx512bf16, vnni && __builtin_cpu_supports("avx512bf16"), level4, simd::N_AVX3::table);
 }
 #else
 // The kernel's word counts: cpuinfo guesses from the processor's model, and knows no i8mm.
@@ -62,18 +62,14 @@ const std::vector<Implementation>& implementations() {
   return found;
 }
 
+constexpr auto kNames = kInstructionTraits | std::views::transform(&InstructionTraits::name);
+
 InstructionSet highest_allowed() {
   const char* cap = std::getenv("TRIVET_ISA");
   if (cap == nullptr || *cap == '\0') {
     return static_cast<InstructionSet>(kInstructionTraits.size() - 1);
   }
-  const auto names = kInstructionTraits | std::views::transform(&InstructionTraits::name);
-  const auto found = std::ranges::find(names, std::string_view(cap));
-  if (found == names.end()) {
-    fail(ErrorCode::bad_argument, "TRIVET_ISA is '{}', but must be one of: {}", cap,
-         fmt::join(names, ", "));
-  }
-  return static_cast<InstructionSet>(found - names.begin());
+  return parse_instruction_set(cap, "TRIVET_ISA");
 }
 
 }  // namespace
@@ -86,11 +82,32 @@ std::vector<InstructionSet> available_instruction_sets() {
   return sets;
 }
 
+std::optional<InstructionSet> find_instruction_set(std::string_view name) {
+  const auto found = std::ranges::find(kNames, name);
+  if (found == kNames.end()) {
+    return std::nullopt;
+  }
+  return static_cast<InstructionSet>(found - kNames.begin());
+}
+
+InstructionSet parse_instruction_set(std::string_view name, const char* setting) {
+  const std::optional<InstructionSet> found = find_instruction_set(name);
+  if (!found) {
+    fail(ErrorCode::bad_argument, "{} is '{}', but must be one of: {}", setting, name,
+         fmt::join(kNames, ", "));
+  }
+  return *found;
+}
+
+bool is_usable(InstructionSet instruction_set) {
+  return instruction_set <= highest_allowed() &&
+         std::ranges::count(available_instruction_sets(), instruction_set) > 0;
+}
+
 Target host_target() {
   Target target;
-  const InstructionSet cap = highest_allowed();
   for (const InstructionSet instruction_set : available_instruction_sets()) {
-    target.instruction_set = instruction_set <= cap ? instruction_set : target.instruction_set;
+    target.instruction_set = is_usable(instruction_set) ? instruction_set : target.instruction_set;
   }
   if (cpuinfo_initialize() && cpuinfo_get_l2_caches_count() > 0) {
     const uint32_t cores_sharing = cpuinfo_get_cores_count() / cpuinfo_get_l2_caches_count();
@@ -103,7 +120,10 @@ const kernels::MicroKernels& micro_kernels(InstructionSet instruction_set) {
   const auto found =
       std::ranges::find(implementations(), instruction_set, &Implementation::instruction_set);
   if (found == implementations().end()) {
-    fail(ErrorCode::unsupported, "this processor does not run {}", name_of(instruction_set));
+    fail(ErrorCode::unsupported,
+         "the program is for {}, which this processor does not run; it would run here if it were "
+         "saved and loaded",
+         name_of(instruction_set));
   }
   return found->table;
 }

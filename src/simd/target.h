@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "kernels/micro_kernels.h"
@@ -93,7 +95,15 @@ struct Target {
 // Those that this build has and this processor runs, the best last.
 std::vector<InstructionSet> available_instruction_sets();
 
-// This machine, with its best instruction set that is no later than the variable TRIVET_ISA.
+std::optional<InstructionSet> find_instruction_set(std::string_view name);
+
+// Throws, naming the `setting` that gave the name and listing the sets, if there is none.
+InstructionSet parse_instruction_set(std::string_view name, const char* setting);
+
+// Whether it is available, and no later than the variable TRIVET_ISA.
+bool is_usable(InstructionSet instruction_set);
+
+// This machine, with the best instruction set that is usable.
 Target host_target();
 
 // Throws unless the set is available.

@@ -5,6 +5,7 @@
 #include "simd/target.h"
 #include "trivet/compile.h"
 #include "trivet/executor.h"
+#include "trivet/load.h"
 
 namespace trivet::test {
 namespace {
@@ -51,6 +52,30 @@ class Conformance : public testing::TestWithParam<Case> {
     return declined;
   }
 
+  // A file that was saved for any target has all that it takes to make this machine's own.
+  void check_saved(Precision precision) {
+    const CompileOptions here = {.precision = precision, .optimize = false};
+    const Program compiled = compile(sketch_.graph, here);
+    const std::vector<std::byte> own = compiled.to_bytes();
+    const NamedTensors expected = Executor(compiled).run(sketch_.inputs);
+    for (const InstructionTraits& traits : kInstructionTraits) {
+      SCOPED_TRACE(traits.name);
+      CompileOptions there = here;
+      there.target = traits.name;
+      const std::vector<std::byte> file = compile(sketch_.graph, there).to_bytes();
+      EXPECT_TRUE(compile(file, here).to_bytes() == own);
+      const Program loaded = load(file);
+      const bool is_meant = there.target == loaded.instruction_set();
+      EXPECT_TRUE(!is_meant || loaded.notices().empty());
+      if (loaded.instruction_set() == std::string(compiled.instruction_set())) {
+        const NamedTensors found = Executor(loaded).run(sketch_.inputs);
+        for (size_t i = 0; i < expected.size(); ++i) {
+          EXPECT_TRUE(matches(found[i].tensor, expected[i].tensor, 0)) << describe(i);
+        }
+      }
+    }
+  }
+
   // Whether rounding the factors to bf16 changed any result. Each has a relative error of 2^-9.
   bool check_relaxed() {
     const Program program =
@@ -79,7 +104,15 @@ TEST_P(Conformance, Cpu) {
   }
 }
 
+TEST_P(Conformance, SavedForAnyTarget) {
+  check_saved(Precision::full);
+}
+
 class Relaxed : public Conformance {};
+
+TEST_P(Relaxed, SavedForAnyTarget) {
+  check_saved(Precision::relaxed);
+}
 
 TEST_P(Relaxed, RoundsWhereTheProcessorHasBf16) {
   EXPECT_EQ(check_relaxed(), traits_of(host_target().instruction_set).bf16);

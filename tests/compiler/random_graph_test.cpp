@@ -8,6 +8,7 @@
 
 #include "compiler/pass_test.h"
 #include "trivet/executor.h"
+#include "trivet/load.h"
 
 namespace trivet::test {
 namespace {
@@ -79,9 +80,9 @@ void for_each_graph(const std::function<void(const Graph&, const std::vector<Exa
   EXPECT_GT(runs, 2 * (last - first)) << "too few of the graphs run";
 }
 
-void compare_on(const std::string& backend, int threads) {
+void compare(const std::function<Program(const Graph&)>& prepare, int threads) {
   for_each_graph([&](const Graph& graph, const std::vector<Example>& examples) {
-    Executor executor(compile(graph, {.backends = {backend}}), {.threads = threads});
+    Executor executor(prepare(graph), {.threads = threads});
     for (const auto& [sizes, inputs, outputs] : examples) {
       SCOPED_TRACE(testing::PrintToString(sizes));
       expect_same(executor.run(inputs), outputs);
@@ -90,11 +91,15 @@ void compare_on(const std::string& backend, int threads) {
 }
 
 TEST(RandomGraphs, GiveTheSameResultsWithAllPasses) {
-  compare_on("reference", 1);
+  compare([](const Graph& graph) { return compile(graph, {.backends = {"reference"}}); }, 1);
 }
 
 TEST(RandomGraphs, GiveTheSameResultsWithAllPassesOnTheCpu) {
-  compare_on("cpu", 2);
+  compare([](const Graph& graph) { return compile(graph); }, 2);
+}
+
+TEST(RandomGraphs, GiveTheSameResultsFromAFile) {
+  compare([](const Graph& graph) { return load(compile(graph).to_bytes()); }, 1);
 }
 
 TEST(RandomGraphs, NeverGainTransposes) {

@@ -41,7 +41,7 @@ def test_is_installed_beside_the_environments_other_commands():
     assert printed == f"trivet {metadata.version('trivet')}\n"
 
 
-@pytest.mark.parametrize("words", [[], *([name] for name in COMMANDS)])
+@pytest.mark.parametrize("words", [[], ["compile"], *([name] for name in COMMANDS)])
 def test_help_has_examples(words):
     assert f"Examples:\n  trivet {''.join(words)}" in command(*words, "--help").stdout
 
@@ -51,6 +51,7 @@ def test_help_has_examples(words):
     [
         ("fly", "fly"),
         ("run", "MODEL"),
+        ("compile m", "--output"),
         ("run m --colour", "--colour"),
         ("run m --threads -1", "--threads"),
         ("run m --precision half", "half"),

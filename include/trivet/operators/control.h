@@ -7,6 +7,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet {
 class Graph;
 }
@@ -38,3 +39,4 @@ struct Require {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (float32 boxes [batch, boxes, 4]: both low coordinates, then both high ones,
@@ -29,3 +30,4 @@ struct SelectDetections {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include "trivet/functions.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x)
@@ -39,3 +40,4 @@ struct BitCast {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

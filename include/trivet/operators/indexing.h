@@ -8,6 +8,7 @@
 #include "trivet/functions.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x, indices): the indices' axes take the place of `axis`.
@@ -42,3 +43,4 @@ struct ScatterNd {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

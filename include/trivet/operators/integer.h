@@ -14,6 +14,7 @@
 #include "trivet/operators/spatial.h"
 #include "trivet/quantization.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (float32 x) -> round(x / scale) + zero point, with ties to even, saturating, and NaN as 0.
@@ -151,3 +152,4 @@ struct Lookup {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // One step. A recurrence feeds each rounding back into the next step, where one step of difference
@@ -47,3 +48,4 @@ struct IntegerLstmCell {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

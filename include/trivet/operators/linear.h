@@ -8,6 +8,7 @@
 #include "trivet/functions.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (a, b, [bias [columns]], [residual]) -> activation(a @ b + bias + residual), with NumPy's rules
@@ -78,3 +79,4 @@ struct Dft {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x). The result's axis i is x's `axes[i]`; no axes means all of them, reversed.
@@ -44,3 +45,4 @@ struct Pad {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

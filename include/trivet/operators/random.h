@@ -7,6 +7,7 @@
 #include "trivet/data_type.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 enum class Distribution : uint8_t {
@@ -26,3 +27,4 @@ struct Random {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include "trivet/functions.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x, [axes]). Absent axes mean all of them; so does an empty list, unless `empty_is_none`.
@@ -65,3 +66,4 @@ struct GroupNorm {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "trivet/op.h"
 #include "trivet/operators/spatial.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // What lies outside an image.
@@ -44,3 +45,4 @@ struct DeformConv {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x) -> int64 [rank, count]: the coordinates of the elements that are not zero, in order.
@@ -31,3 +32,4 @@ struct Unique {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

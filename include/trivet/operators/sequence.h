@@ -7,6 +7,7 @@
 #include "trivet/data_type.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x...) -> a sequence, which may be empty.
@@ -51,3 +52,4 @@ struct ConcatSequence {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 // (x) -> int64 sizes of the axes from `start` up to `end`, both clamped to the rank.
@@ -49,3 +50,4 @@ struct Range {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

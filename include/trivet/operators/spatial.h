@@ -8,6 +8,7 @@
 #include "trivet/functions.h"
 #include "trivet/op.h"
 
+#pragma GCC visibility push(default)
 namespace trivet::op {
 
 enum class Padding : uint8_t {
@@ -104,3 +105,4 @@ struct Resize {
 };
 
 }  // namespace trivet::op
+#pragma GCC visibility pop

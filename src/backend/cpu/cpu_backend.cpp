@@ -33,10 +33,12 @@ void lower(const Rule& rule, Emitter& emitter) {
 
 class CpuPartition final : public Partition {
  public:
-  CpuPartition(std::span<const Node> nodes, const Target& target) : target_(target) {
+  CpuPartition(std::span<const Node> nodes, const Target& target, std::span<const Form> saved)
+      : target_(target) {
     for (const Node node : nodes) {
       const Rule* rule = find_rule(node.op());
-      nodes_.push_back({rule, rule->pack != nullptr ? rule->pack(node, target) : PackedOperand{}});
+      const Packer packer{target, saved[nodes_.size()]};
+      nodes_.push_back({rule, rule->pack != nullptr ? rule->pack(node, packer) : PackedOperand{}});
     }
   }
 
@@ -48,7 +50,8 @@ class CpuPartition final : public Partition {
     std::vector<Emitter> emitters;
     emitters.reserve(nodes_.size());
     for (size_t i = 0; i < nodes_.size(); ++i) {
-      emitters.emplace_back(binding, *instructions[i], target_, nodes_[i].packed.form.get(), *list);
+      emitters.emplace_back(binding, *instructions[i], target_, nodes_[i].packed.form.tensor.get(),
+                            *list);
     }
     for (size_t i = 0; i < nodes_.size();) {
       const auto lower_next = [&] {
@@ -91,9 +94,9 @@ class CpuBackend final : public Backend {
     return rule->decline != nullptr ? rule->decline(node) : "";
   }
 
-  std::unique_ptr<Partition> compile(std::span<const Node> nodes,
-                                     const Target& target) const override {
-    return std::make_unique<CpuPartition>(nodes, target);
+  std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
+                                     std::span<const Form> saved) const override {
+    return std::make_unique<CpuPartition>(nodes, target, saved);
   }
 };
 

@@ -19,20 +19,21 @@ struct IntegerHeader {
   static IntegerHeader of(const Tensor& packed, kernels::IntegerPanels panels);
 };
 
-// With whichever factors the target multiplies these weights soonest, in place of the kernel's.
-Packed pack_integers(const Constant& weights, const kernels::PackIntegers& kernel,
-                     const Target& target);
-
 // In what follows, there is a zero point for each output channel, or one for all.
 
-// For kernels::IntegerWinograd, or null if a sum could be too large for it.
-Packed pack_integer_winograd(const Constant& weights, const std::vector<int64_t>& zero_points,
-                             kernels::PanelLayout layout);
+// With whichever factors the target multiplies these weights soonest, in place of the kernel's.
+// Given zero points, they are packed for kernels::IntegerWinograd, unless a sum could be too large
+// for it.
+Form pack_integers(const Packer& packer, const Constant& weights,
+                   const kernels::PackIntegers& kernel,
+                   const std::vector<int64_t>& winograd_zero_points = {});
 
-Packed pack_integer_depthwise(const Constant& weights, const std::vector<int64_t>& zero_points,
-                              const kernels::DepthwiseWeights& form);
+Form pack_integer_depthwise(const Packer& packer, const Constant& weights,
+                            const std::vector<int64_t>& zero_points,
+                            const kernels::DepthwiseWeights& form);
 
 // For kernels::ByteDepthwise. The result is float32.
-Packed pack_byte_depthwise(const Constant& weights, const std::vector<int64_t>& zero_points);
+Form pack_byte_depthwise(const Packer& packer, const Constant& weights,
+                         const std::vector<int64_t>& zero_points);
 
 }  // namespace trivet::cpu

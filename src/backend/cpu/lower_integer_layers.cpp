@@ -76,15 +76,15 @@ std::string decline_matmul(Node node) {
                        x.has_rank() ? x.shape().back() : Dim::unknown());
 }
 
-PackedOperand pack_matmul(Node node, const Target& target) {
+PackedOperand pack_matmul(Node node, const Packer& packer) {
   const Constant* weights = node.input(Operand::weights).constant();
   if (weights == nullptr) {
     return {};
   }
-  const kernels::PackIntegers packing =
-      packing_of(*node.op().as<op::IntegerMatMul>(), weights->shape(), weights->dtype(), target);
+  const kernels::PackIntegers packing = packing_of(
+      *node.op().as<op::IntegerMatMul>(), weights->shape(), weights->dtype(), packer.target);
   return {Operand::weights,
-          packing.matrices == 1 ? pack_integers(*weights, packing, target) : nullptr};
+          packing.matrices == 1 ? pack_integers(packer, *weights, packing) : Form{}};
 }
 
 void lower_matmul(Emitter& emitter) {
@@ -172,7 +172,7 @@ std::string decline_conv(Node node) {
                        trivet::product(std::span(weights.shape()).subspan(1)));
 }
 
-PackedOperand pack_conv(Node node, const Target& target) {
+PackedOperand pack_conv(Node node, const Packer& packer) {
   const op::IntegerConv& conv = *node.op().as<op::IntegerConv>();
   const Constant* weights = node.input(Operand::weights).constant();
   const Value zero = node.input(Operand::weights_zero_points);
@@ -188,19 +188,17 @@ PackedOperand pack_conv(Node node, const Target& target) {
   }
   if (is_depthwise(conv, shape)) {
     const kernels::DepthwiseWeights form =
-        depthwise_form(shape, weights->dtype(), zero_points, target);
+        depthwise_form(shape, weights->dtype(), zero_points, packer.target);
     return {Operand::weights,
             form.factors == kernels::Factors::words && can_slide(conv.window, shape)
-                ? pack_byte_depthwise(*weights, zero_points)
-                : pack_integer_depthwise(*weights, zero_points, form)};
+                ? pack_byte_depthwise(packer, *weights, zero_points)
+                : pack_integer_depthwise(packer, *weights, zero_points, form)};
   }
-  if (has_one_data_zero_point(node) && prefers_integer_winograd(node, target)) {
-    if (Packed packed = pack_integer_winograd(*weights, zero_points, target.panels())) {
-      return {Operand::weights, std::move(packed)};
-    }
-  }
+  const bool winograd =
+      has_one_data_zero_point(node) && prefers_integer_winograd(node, packer.target);
   return {Operand::weights,
-          pack_integers(*weights, packing_of(conv, shape, weights->dtype(), target), target)};
+          pack_integers(packer, *weights, packing_of(conv, shape, weights->dtype(), packer.target),
+                        winograd ? zero_points : std::vector<int64_t>{})};
 }
 
 void lower_depthwise(Emitter& emitter, const kernels::Volume& volume, LayerPlan plan) {

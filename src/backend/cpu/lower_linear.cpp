@@ -37,7 +37,7 @@ struct Matrices {
   }
 };
 
-PackedOperand pack_matmul(Node node, const Target& target) {
+PackedOperand pack_matmul(Node node, const Packer& packer) {
   const Constant* weights = node.input(1).constant();
   if (weights == nullptr) {
     return {};
@@ -47,7 +47,7 @@ PackedOperand pack_matmul(Node node, const Target& target) {
                           .depth = b.depth,
                           .columns = b.free,
                           .transposed = b.depth_last};
-  return {1, pack_matrices(*weights, stack, target.relaxed_panels(b.depth))};
+  return {1, pack_matrices(packer, *weights, stack, packer.target.relaxed_panels(b.depth))};
 }
 
 void lower_matmul(Emitter& emitter) {

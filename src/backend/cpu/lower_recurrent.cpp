@@ -28,13 +28,13 @@ int32_t gates_of(op::Cell cell) {
   return cell == op::Cell::lstm ? 4 : cell == op::Cell::gru ? 3 : 1;
 }
 
-PackedOperand pack_recurrent(Node node, const Target& target) {
+PackedOperand pack_recurrent(Node node, const Packer& packer) {
   const Constant& weights = *node.input(1).constant();
   const MatrixStack stack{.count = gates_of(node.op().as<op::Recurrent>()->cell),
                           .depth = weights.shape()[1],
                           .columns = weights.shape()[1],
                           .transposed = true};
-  return {1, pack_matrices(weights, stack, target.panels())};
+  return {1, pack_matrices(packer, weights, stack, packer.target.panels())};
 }
 
 void lower_recurrent(Emitter& emitter) {

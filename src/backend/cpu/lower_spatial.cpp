@@ -16,19 +16,19 @@ std::string decline_convolution(Node node) {
   return fits ? float32_with_activation<T>(node) : "it may have more than three spatial axes";
 }
 
-PackedOperand pack_conv(Node node, const Target& target) {
+PackedOperand pack_conv(Node node, const Packer& packer) {
   const op::Conv& conv = *node.op().as<op::Conv>();
   if (node.input(1).constant() == nullptr) {
     return {};
   }
   const Constant& weights = *node.input(1).constant();
-  if (const int64_t tile = choose_winograd_tile(node, target); tile > 0) {
-    return {1, pack_winograd(weights, tile, target.panels())};
+  if (const int64_t tile = choose_winograd_tile(node, packer.target); tile > 0) {
+    return {1, pack_winograd(packer, weights, tile, packer.target.panels())};
   }
-  return {1,
-          is_depthwise(conv, weights.shape())
-              ? pack_depthwise(weights)
-              : pack_convolution(weights, conv.groups, target.relaxed_panels(weights.shape()[1]))};
+  return {1, is_depthwise(conv, weights.shape())
+                 ? pack_depthwise(packer, weights)
+                 : pack_convolution(packer, weights, conv.groups,
+                                    packer.target.relaxed_panels(weights.shape()[1]))};
 }
 
 // Has each run copy weights that are not constant into the form that `pack_conv` gives.
@@ -140,11 +140,12 @@ std::string decline_conv_transpose(Node node) {
                                              : decline_convolution<op::ConvTranspose>(node);
 }
 
-PackedOperand pack_conv_transpose(Node node, const Target& target) {
+PackedOperand pack_conv_transpose(Node node, const Packer& packer) {
   const int64_t groups = node.op().as<op::ConvTranspose>()->groups;
   const Constant& weights = *node.input(1).constant();
-  return {1, pack_transposed_convolution(weights, groups,
-                                         target.relaxed_panels(weights.shape()[0] / groups))};
+  return {1,
+          pack_transposed_convolution(packer, weights, groups,
+                                      packer.target.relaxed_panels(weights.shape()[0] / groups))};
 }
 
 void lower_conv_transpose(Emitter& emitter) {

@@ -23,44 +23,57 @@ const float* floats_of(const Tensor& tensor) {
   return reinterpret_cast<const float*>(tensor.data());
 }
 
-// Weights are packed as floats first.
-PanelLayout of_floats(PanelLayout layout) {
-  return {layout.lanes, layout.width};
-}
-
 // Panels of floats, rounded to bf16. The plain loop gives the same bits on any machine.
-Tensor in_pairs(const Tensor& packed, const Panels& floats) {
-  Panels pairs = floats;
-  pairs.layout.bf16 = true;
-  const int64_t count = packed.shape()[0];
-  Tensor result(DataType::bf16, {count, 2 * pairs.size()});
+void round_to_pairs(const float* matrix, const Panels& floats, const Panels& pairs, float* to) {
   const auto pair_rows = kernels::plain_micro_kernels().pair_rows;
-  for (int64_t i = 0; i < count; ++i) {
-    for (int64_t column = 0; column < floats.columns; column += floats.layout.width) {
-      pair_rows(floats.panel(floats_of(packed) + (i * floats.size()), column),
-                pairs.panel(reinterpret_cast<float*>(result.data()) + (i * pairs.size()), column),
-                {floats.depth, floats.width(column)});
-    }
+  for (int64_t column = 0; column < floats.columns; column += floats.layout.width) {
+    pair_rows(floats.panel(matrix, column), pairs.panel(to, column),
+              {floats.depth, floats.width(column)});
   }
-  return result;
 }
 
-// Calls `pack_one(source, destination)` for each of `count` equal parts of the weights.
+// Weights as a stack of matrices: what they are called, and how Reordering gets them.
+struct Stacking {
+  const char* name;
+  Shape view;  // the matrices come first
+  Shape axes;
+};
+
+// Calls `pack_one(source, panels of floats, destination)` for each matrix.
 template <class PackOne>
-Packed pack_each(const Constant& weights, const char* form, int64_t count, const Panels& panels,
-                 bool bf16, const PackOne& pack_one) {
-  const std::string key =
-      fmt::format("{} {}x{}x{} in {}/{} of {}", form, count, panels.depth, panels.columns,
-                  panels.layout.width, panels.layout.lanes, bf16 ? "bf16" : "f32");
-  return weights.form(key, [&] {
+Form pack_each(const Packer& packer, const Constant& weights, const Stacking& stacking,
+               const Panels& panels, const PackOne& pack_one) {
+  const int64_t count = stacking.view[0];
+  const auto [lanes, width, bf16] = panels.layout;
+  const Panels floats{{lanes, width}, panels.depth, panels.columns};
+  const auto fill = [&](Tensor& packed) {
     const Tensor source = weights.read();
-    Tensor packed(DataType::f32, {count, panels.size()});
+    std::vector<float> unrounded(panels.layout.bf16 ? floats.size() : 0);
     for (int64_t i = 0; i < count && panels.size() > 0; ++i) {
-      pack_one(floats_of(source) + (i * panels.depth * panels.columns),
-               packed.values<float>().data() + (i * panels.size()));
+      float* to = reinterpret_cast<float*>(packed.data()) + (i * panels.size());
+      pack_one(floats_of(source) + (i * panels.depth * panels.columns), floats,
+               unrounded.empty() ? to : unrounded.data());
+      if (!unrounded.empty()) {
+        round_to_pairs(unrounded.data(), floats, panels, to);
+      }
     }
-    return bf16 ? in_pairs(packed, panels) : packed;
-  });
+  };
+  const std::string key =
+      fmt::format("{} {}x{}x{} in {}/{} of {}", stacking.name, count, panels.depth, panels.columns,
+                  width, lanes, bf16 ? "bf16" : "f32");
+  Form form =
+      packer.form(weights, key, panels.arithmetic(), {count, (bf16 ? 2 : 1) * panels.size()}, fill);
+  if (!bf16) {
+    form.reordering = {.view = stacking.view,
+                       .axes = stacking.axes,
+                       .matrices = count,
+                       .run = panels.depth,
+                       .columns = panels.columns,
+                       .width = width,
+                       .lanes = lanes,
+                       .matrix_stride = panels.size()};
+  }
+  return form;
 }
 
 int64_t taps_of(const Shape& weights) {
@@ -82,44 +95,51 @@ void combine_three(const std::array<float, 6>& factors, ConstRows x, float* y, i
 
 }  // namespace
 
-Packed pack_matrices(const Constant& weights, const MatrixStack& stack, PanelLayout layout) {
-  const Panels panels{of_floats(layout), stack.depth, stack.columns};
-  const int64_t stride = stack.transposed ? stack.depth : stack.columns;
-  return pack_each(weights, stack.transposed ? "transposed matrices" : "matrices", stack.count,
-                   panels, layout.bf16, [&](const float* matrix, float* packed) {
-                     pack(movers(), panels, {{matrix, stride}, stack.transposed}, packed);
-                   });
+Form pack_matrices(const Packer& packer, const Constant& weights, const MatrixStack& stack,
+                   PanelLayout layout) {
+  const auto [count, depth, columns, transposed] = stack;
+  const Stacking stacking =
+      transposed ? Stacking{"transposed matrices", {count, columns, depth}, {0, 2, 1}}
+                 : Stacking{"matrices", {count, depth, columns}, {0, 1, 2}};
+  const auto pack_one = [&](const float* matrix, const Panels& panels, float* packed) {
+    pack(movers(), panels, {{matrix, stacking.view[2]}, stack.transposed}, packed);
+  };
+  return pack_each(packer, weights, stacking, {layout, depth, columns}, pack_one);
 }
 
-Packed pack_convolution(const Constant& weights, int64_t groups, PanelLayout layout) {
+Form pack_convolution(const Packer& packer, const Constant& weights, int64_t groups,
+                      PanelLayout layout) {
   const int64_t taps = taps_of(weights.shape());
   const int64_t inputs = weights.shape()[1];
-  const Panels panels{of_floats(layout), inputs * taps, weights.shape()[0] / groups};
-  return pack_each(
-      weights, "convolution", groups, panels, layout.bf16, [&](const float* group, float* packed) {
-        // Each panel is packed in the weights' own order, and its rows are then sorted by tap.
-        std::vector<float> unsorted(panels.depth * layout.width);
-        for (int64_t column = 0; column < panels.columns; column += layout.width) {
-          const kernels::Rows panel = panels.panel(packed, column);
-          const Panels one{panels.layout, panels.depth,
-                           std::min(panel.stride, panels.columns - column)};
-          pack(movers(), one, {ConstRows{group, panels.depth}.from(column), true}, unsorted.data());
-          for (int64_t tap = 0; tap < taps; ++tap) {
-            movers().copy({.rows = {&unsorted[tap * panel.stride], taps * panel.stride}},
-                          panel.from(tap * inputs), {inputs, panel.stride});
-          }
-        }
-      });
+  const int64_t outputs = weights.shape()[0] / groups;
+  const auto pack_one = [&](const float* group, const Panels& panels, float* packed) {
+    // Each panel is packed in the weights' own order, and its rows are then sorted by tap.
+    std::vector<float> unsorted(panels.depth * layout.width);
+    for (int64_t column = 0; column < panels.columns; column += layout.width) {
+      const kernels::Rows panel = panels.panel(packed, column);
+      const Panels one{panels.layout, panels.depth,
+                       std::min(panel.stride, panels.columns - column)};
+      pack(movers(), one, {ConstRows{group, panels.depth}.from(column), true}, unsorted.data());
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        movers().copy({.rows = {&unsorted[tap * panel.stride], taps * panel.stride}},
+                      panel.from(tap * inputs), {inputs, panel.stride});
+      }
+    }
+  };
+  return pack_each(packer, weights, {"convolution", {groups, outputs, inputs, taps}, {0, 3, 2, 1}},
+                   {layout, taps * inputs, outputs}, pack_one);
 }
 
-Packed pack_winograd(const Constant& weights, int64_t tile, PanelLayout layout) {
-  return weights.form(fmt::format("winograd {} in {}/{}", tile, layout.width, layout.lanes), [&] {
-    const int64_t side = tile + 2;
-    const int64_t inputs = weights.shape()[1];
-    const Panels panels{layout, side * side * inputs, weights.shape()[0]};
+Form pack_winograd(const Packer& packer, const Constant& weights, int64_t tile,
+                   PanelLayout layout) {
+  const int64_t side = tile + 2;
+  const int64_t inputs = weights.shape()[1];
+  const Panels panels{layout, side * side * inputs, weights.shape()[0]};
+  const std::string key = fmt::format("winograd {} in {}/{}", tile, layout.width, layout.lanes);
+  const Shape shape = {side, side, panels.size() / (side * side)};
+  return packer.form(weights, key, DataType::f32, shape, [&](Tensor& packed) {
     const kernels::WinogradMatrices::Matrix filter = kernels::winograd_matrices(tile).filter;
     const Tensor source = weights.read();
-    Tensor packed(DataType::f32, {side, side, panels.size() / (side * side)});
     std::vector<float> taps(inputs * 9 * layout.width);  // of one panel
     std::vector<float> line(3 * layout.width);  // of one input, transformed down the kernel
     for (int64_t column = 0; column < panels.columns; column += layout.width) {
@@ -137,34 +157,40 @@ Packed pack_winograd(const Constant& weights, int64_t tile, PanelLayout layout) 
         }
       }
     }
-    return packed;
   });
 }
 
-Packed pack_transposed_convolution(const Constant& weights, int64_t groups, PanelLayout layout) {
+Form pack_transposed_convolution(const Packer& packer, const Constant& weights, int64_t groups,
+                                 PanelLayout layout) {
   const int64_t taps = taps_of(weights.shape());
   const int64_t outputs = weights.shape()[1];
-  const Panels panels{of_floats(layout), weights.shape()[0] / groups, taps * outputs};
-  return pack_each(
-      weights, "transposed convolution", groups, panels, layout.bf16,
-      [&](const float* group, float* packed) {
-        std::vector<float> sorted(panels.depth * panels.columns);
-        for (int64_t at = 0; at < panels.depth * panels.columns; at += panels.columns) {
-          movers().transpose({group + at, taps}, {&sorted[at], outputs}, {taps, outputs});
-        }
-        pack(movers(), panels, {.rows = {sorted.data(), panels.columns}}, packed);
-      });
+  const int64_t inputs = weights.shape()[0] / groups;
+  const auto pack_one = [&](const float* group, const Panels& panels, float* packed) {
+    std::vector<float> sorted(panels.depth * panels.columns);
+    for (int64_t at = 0; at < panels.depth * panels.columns; at += panels.columns) {
+      movers().transpose({group + at, taps}, {&sorted[at], outputs}, {taps, outputs});
+    }
+    pack(movers(), panels, {.rows = {sorted.data(), panels.columns}}, packed);
+  };
+  return pack_each(packer, weights,
+                   {"transposed convolution", {groups, inputs, outputs, taps}, {0, 1, 3, 2}},
+                   {layout, inputs, taps * outputs}, pack_one);
 }
 
-Packed pack_depthwise(const Constant& weights) {
-  return weights.form("depthwise", [&] {
-    const int64_t taps = taps_of(weights.shape());
-    const int64_t channels = weights.shape()[0];
-    Tensor packed(DataType::f32, {taps, channels});
-    movers().transpose({floats_of(weights.read()), taps}, {packed.values<float>().data(), channels},
-                       {taps, channels});
-    return packed;
-  });
+Form pack_depthwise(const Packer& packer, const Constant& weights) {
+  const int64_t taps = taps_of(weights.shape());
+  const int64_t channels = weights.shape()[0];
+  Form form =
+      packer.form(weights, "depthwise", DataType::f32, {taps, channels}, [&](Tensor& packed) {
+        movers().transpose({floats_of(weights.read()), taps},
+                           {packed.values<float>().data(), channels}, {taps, channels});
+      });
+  form.reordering = {.view = {channels, taps},
+                     .axes = {1, 0},
+                     .run = taps,
+                     .columns = channels,
+                     .width = channels};
+  return form;
 }
 
 }  // namespace trivet::cpu

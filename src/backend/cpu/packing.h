@@ -3,14 +3,9 @@
 // Panels of bf16 come as a tensor of that type.
 #pragma once
 
-#include <memory>
-
-#include "kernels/micro_kernels.h"
-#include "trivet/constant.h"
+#include "backend/cpu/packer.h"
 
 namespace trivet::cpu {
-
-using Packed = std::shared_ptr<const Tensor>;
 
 struct MatrixStack {
   int64_t count = 1;
@@ -20,20 +15,22 @@ struct MatrixStack {
 };
 
 // kernels::Panels for each matrix, one after another.
-Packed pack_matrices(const Constant& weights, const MatrixStack& stack,
-                     kernels::PanelLayout layout);
+Form pack_matrices(const Packer& packer, const Constant& weights, const MatrixStack& stack,
+                   kernels::PanelLayout layout);
 
 // [out, in, taps...] as panels of [taps * in, out], for each group.
-Packed pack_convolution(const Constant& weights, int64_t groups, kernels::PanelLayout layout);
+Form pack_convolution(const Packer& packer, const Constant& weights, int64_t groups,
+                      kernels::PanelLayout layout);
 
 // [out, in, 3, 3] as kernels::Winograd reads it. The result's shape is [tile + 2, tile + 2, any].
-Packed pack_winograd(const Constant& weights, int64_t tile, kernels::PanelLayout layout);
+Form pack_winograd(const Packer& packer, const Constant& weights, int64_t tile,
+                   kernels::PanelLayout layout);
 
 // [in, out, taps...] as panels of [in, taps * out], for each group.
-Packed pack_transposed_convolution(const Constant& weights, int64_t groups,
-                                   kernels::PanelLayout layout);
+Form pack_transposed_convolution(const Packer& packer, const Constant& weights, int64_t groups,
+                                 kernels::PanelLayout layout);
 
 // [channels, 1, taps...] as [taps, channels].
-Packed pack_depthwise(const Constant& weights);
+Form pack_depthwise(const Packer& packer, const Constant& weights);
 
 }  // namespace trivet::cpu

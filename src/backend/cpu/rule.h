@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backend/cpu/emitter.h"
+#include "backend/cpu/packer.h"
 
 namespace trivet::cpu {
 
@@ -16,7 +17,7 @@ struct Rule {
   // At compile: why the node is declined, or nothing. Null takes every node.
   std::string (*decline)(Node node) = nullptr;
   // At compile: the operand that it keeps packed, if any.
-  PackedOperand (*pack)(Node node, const Target& target) = nullptr;
+  PackedOperand (*pack)(Node node, const Packer& packer) = nullptr;
 };
 
 std::span<const Rule> elementwise_rules();

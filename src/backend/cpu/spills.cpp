@@ -1,6 +1,8 @@
 #include "backend/cpu/spills.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <span>
 #include <utility>
 
 namespace trivet::cpu {
@@ -59,6 +61,21 @@ void make_spills(const kernels::IntegerPanels& panels, int8_t* packed) {
   for (int64_t vector = 0; vector < panels.vectors(); ++vector) {
     starts[vector + 1] += starts[vector];
   }
+}
+
+bool are_spills_in_range(const kernels::IntegerPanels& panels, const int8_t* packed) {
+  if (panels.spill_count == 0) {
+    return true;
+  }
+  const kernels::Spills spills = panels.spills(packed, 0);
+  const std::span starts(spills.starts, panels.vectors() + 1);
+  const auto is_a_step = [&](const kernels::Spill& spill) {
+    return spill.run >= 0 && spill.run < panels.runs && spill.offset >= 0 &&
+           spill.offset % 4 == 0 && spill.offset / 4 < panels.run_steps();
+  };
+  return starts.front() == 0 && starts.back() == panels.spill_count &&
+         std::ranges::is_sorted(starts) &&
+         std::ranges::all_of(std::span(spills.places, panels.spill_count), is_a_step);
 }
 
 }  // namespace trivet::cpu

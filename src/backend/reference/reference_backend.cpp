@@ -96,8 +96,8 @@ class ReferenceBackend final : public Backend {
 
   std::string decline(Node /*node*/) const override { return {}; }
 
-  std::unique_ptr<Partition> compile(std::span<const Node> /*nodes*/,
-                                     const Target& /*target*/) const override {
+  std::unique_ptr<Partition> compile(std::span<const Node> /*nodes*/, const Target& /*target*/,
+                                     std::span<const Form> /*saved*/) const override {
     return std::make_unique<ReferencePartition>();
   }
 };

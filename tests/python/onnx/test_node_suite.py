@@ -10,7 +10,7 @@ import pytest
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test import BackendTest
 from onnx.backend.test.loader import load_model_tests
-from onnx_cases import CONFIGURATIONS, assert_match, peer_session, run, without_sizes
+from onnx_cases import CONFIGURATIONS, assert_match, compile_model, peer_session, run, without_sizes
 from quantized_cases import everywhere, operators_in
 
 import trivet
@@ -46,6 +46,14 @@ def run_standard_test(request):
 @pytest.mark.parametrize("name", PASSING)
 def test_passes(run_standard_test, name):
     run_standard_test(name)
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize("name", PASSING)
+def test_passes_from_a_file(name, optimize):
+    case = CASES[name]
+    program = trivet.load(compile_model(case.model, optimize=optimize).to_bytes())
+    assert_passes(case, list(trivet.Executor(program).run(feeds_of(case)).values()))
 
 
 @pytest.mark.parametrize("name", REFUSED)

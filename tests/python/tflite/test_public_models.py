@@ -1,6 +1,7 @@
 """Every public model of the corpus gives LiteRT's answers, and the known ones."""
 
 import os
+import platform
 import struct
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,8 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
 from tflite_runs import REFERENCE, XNNPACK, Ours, Peer, assert_match, levels, normal
+
+import trivet
 
 pytestmark = pytest.mark.skipif(
     "TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set"
@@ -88,6 +91,17 @@ def test_float_model_matches(name, optimize):
     for picture in ("coral/cat.bmp", "tflite-micro/person.bmp"):
         arrays = samples(name, picture)
         assert_match(ours.run(arrays), theirs.run(arrays))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_model_gives_the_same_bytes_from_a_file_for_any_processor(name):
+    feeds = dict(zip((x.name for x in program_of(name).inputs), samples(name), strict=True))
+    expected = trivet.Executor(program_of(name)).run(feeds)
+    for target in (None, "neoni8mm" if platform.machine() == "x86_64" else "avx512vnni"):
+        program = trivet.load(trivet.compile(CORPUS / name, target=target).to_bytes())
+        assert target or not program.notices
+        assert program.entry_points == program_of(name).entry_points
+        assert_match(trivet.Executor(program).run(feeds).values(), expected.values(), tolerance=0)
 
 
 @pytest.mark.parametrize("name", QUANTIZED)

@@ -1,4 +1,4 @@
-#include "compiler/slot_lifetimes.h"
+#include "program/slot_lifetimes.h"
 
 #include <algorithm>
 

@@ -1,12 +1,13 @@
-#include "compiler/routine_builder.h"
+#include "program/routine_builder.h"
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
-#include "compiler/schedule.h"
-#include "compiler/slot_lifetimes.h"
+#include "program/schedule.h"
+#include "program/slot_lifetimes.h"
 #include "trivet/operators/control.h"
 
 namespace trivet {
@@ -28,7 +29,7 @@ class Slots {
     if (slot == kAbsentValue) {
       slot = static_cast<Slot>(routine_.slot_count++);
       if (value.constant() != nullptr) {
-        routine_.constants.push_back({slot, compilation_.keep(*value.constant())});
+        routine_.constants.push_back({slot, compilation_.weights.keep(*value.constant())});
       }
     }
     return slot;
@@ -71,6 +72,8 @@ class StageBuilder {
  private:
   bool is_here(Node node) const { return schedule_.level[node.index()] == level_; }
 
+  NodeRecord& record_of(Node node) { return compilation_.records[&node.op()]; }
+
   ValueId id_of(Value value) {
     if (!value) {
       return kAbsentValue;
@@ -89,7 +92,7 @@ class StageBuilder {
 
   void keep_elements(Value value) {
     if (value && value.constant() != nullptr) {
-      stage_.values[id_of(value)].constant = compilation_.keep(*value.constant());
+      stage_.values[id_of(value)].constant = compilation_.weights.keep(*value.constant());
     }
   }
 
@@ -119,7 +122,7 @@ class StageBuilder {
       if (stage_.settled[step]) {
         continue;
       }
-      const Backend* backend = &compilation_.placer.place(nodes[step]);
+      const Backend* backend = &compilation_.placer.place(nodes[step], record_of(nodes[step]));
       if (current != nullptr && backend != current) {
         add_part(*current, nodes, std::exchange(steps, {}));
       }
@@ -133,16 +136,19 @@ class StageBuilder {
 
   void add_part(const Backend& backend, std::span<const Node> all, std::vector<uint32_t> steps) {
     std::vector<Node> nodes;
-    nodes.reserve(steps.size());
+    std::vector<Form> saved;
     for (const uint32_t step : steps) {
       nodes.push_back(all[step]);
+      saved.push_back(record_of(all[step]).form);
     }
-    std::unique_ptr<Partition> partition = backend.compile(nodes, compilation_.target);
+    std::unique_ptr<Partition> partition = backend.compile(nodes, compilation_.target, saved);
     for (size_t n = 0; n < nodes.size(); ++n) {
       const PackedOperand packed = partition->packed(n);
+      record_of(nodes[n]).form = packed.form;
       for (size_t i = 0; i < nodes[n].inputs().size(); ++i) {
-        if (packed.form != nullptr && i == packed.operand) {
-          compilation_.count(packed.form);
+        if (packed.form.tensor != nullptr && i == packed.operand) {
+          compilation_.weights.add(*nodes[n].input(i).constant(), packed.form);
+          compilation_.packed_count += packed.form.tensor != saved[n].tensor ? 1 : 0;
         } else {
           keep_elements(nodes[n].input(i));
         }

@@ -1,4 +1,4 @@
-#include "compiler/schedule.h"
+#include "program/schedule.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,0 +1,63 @@
+// What every function of the C API does at its edge: checks pointers, and turns exceptions into
+// statuses.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "base/error.h"
+#include "trivet/trivet.h"
+
+namespace trivet::c_api {
+
+// From within a handler.
+trivet_status report_current_exception() noexcept;
+
+template <class Work>
+trivet_status guarded(const Work& work) noexcept {
+  try {
+    work();
+    return TRIVET_OK;
+  } catch (...) {
+    return report_current_exception();
+  }
+}
+
+template <class T>
+T* present(T* pointer, const char* name) {
+  if (pointer == nullptr) {
+    fail(ErrorCode::bad_argument, "the argument '{}' is null", name);
+  }
+  return pointer;
+}
+
+template <class T>
+std::span<const T> array(const T* items, size_t count, const char* name) {
+  return {count > 0 ? present(items, name) : items, count};
+}
+
+// Makes a handle of what `make` gives.
+template <class Handle, class Make>
+trivet_status create(Handle** handle, const char* name, const Make& make) noexcept {
+  return guarded([&] {
+    *present(handle, name) = nullptr;
+    *handle = new Handle(make());
+  });
+}
+
+// Members that the caller's release lacked are zero.
+template <class Options>
+Options read_options(const Options* given) {
+  Options options{};
+  if (given != nullptr) {
+    if (given->size < sizeof(given->size) || given->size > sizeof(options)) {
+      fail(ErrorCode::bad_argument, "the options' size is {}, but this release's have {} bytes",
+           given->size, sizeof(options));
+    }
+    std::memcpy(&options, given, given->size);
+  }
+  return options;
+}
+
+}  // namespace trivet::c_api

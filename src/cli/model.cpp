@@ -1,0 +1,27 @@
+#include "cli/model.h"
+
+#include "cli/text.h"
+#include "program/file/image.h"
+
+namespace trivet::cli {
+
+bool is_compiled(const std::string& model) {
+  return file::is_program(map_file(model).bytes);
+}
+
+bool loads(const CommonOptions& common) {
+  return !common.sets_compile_options && is_compiled(common.model);
+}
+
+Program open_program(const CommonOptions& common, const LoadOptions& options) {
+  if (!loads(common)) {
+    return compile(common.model, common.compile);
+  }
+  Program program = load(common.model, options);
+  for (const std::string& notice : program.notices()) {
+    complain(notice);
+  }
+  return program;
+}
+
+}  // namespace trivet::cli

@@ -1,0 +1,17 @@
+// Gets the Program that a command works on.
+#pragma once
+
+#include "cli/commands.h"
+#include "trivet/load.h"
+
+namespace trivet::cli {
+
+bool is_compiled(const std::string& model);
+
+// A .trivet file is loaded, unless the command line says how to compile it again.
+bool loads(const CommonOptions& common);
+
+// Prints what loading has to say.
+Program open_program(const CommonOptions& common, const LoadOptions& options = {});
+
+}  // namespace trivet::cli

@@ -1,0 +1,43 @@
+// The part of the C API that the run-only library lacks.
+#include "c_api/boundary.h"
+#include "c_api/program.h"
+#include "trivet/compile.h"
+
+namespace {
+
+using trivet::c_api::array;
+using trivet::c_api::create;
+using trivet::c_api::present;
+
+trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
+  const trivet_compile_options given = trivet::c_api::read_options(pointer);
+  trivet::CompileOptions options{
+      .strict = given.strict,
+      .precision = given.relaxed ? trivet::Precision::relaxed : trivet::Precision::full,
+      .target = given.target != nullptr ? given.target : ""};
+  if (given.backend_count > 0) {
+    options.backends.clear();
+  }
+  for (const char* name : array(given.backends, given.backend_count, "backends")) {
+    options.backends.emplace_back(present(name, "backends"));
+  }
+  return options;
+}
+
+}  // namespace
+
+trivet_status trivet_compile_file(const char* path, const trivet_compile_options* options,
+                                  trivet_program** program) {
+  return create(program, "program", [&] {
+    return trivet::compile(std::filesystem::path(present(path, "path")), compile_options(options));
+  });
+}
+
+trivet_status trivet_compile_memory(const void* data, size_t bytes,
+                                    const trivet_compile_options* options,
+                                    trivet_program** program) {
+  return create(program, "program", [&] {
+    return trivet::compile(array(static_cast<const std::byte*>(data), bytes, "data"),
+                           compile_options(options));
+  });
+}

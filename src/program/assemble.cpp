@@ -1,0 +1,111 @@
+#include "program/assemble.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "program/routine_builder.h"
+
+namespace trivet {
+namespace {
+
+std::vector<TensorInfo> describe_inputs(const Graph& graph) {
+  const std::vector<bool> is_used = find_used_values(graph);
+  std::vector<TensorInfo> inputs;
+  for (const GraphInput& input : graph.inputs()) {
+    inputs.push_back(describe(input.name, input.value.type()));
+    inputs.back().optional = !is_used[input.value.index()] || input.fallback;
+  }
+  return inputs;
+}
+
+bool are_equal(const Tensor& a, const Tensor& b) {
+  return a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         std::equal(a.data(), a.data() + a.byte_size(), b.data());
+}
+
+Target target_for(const CompileOptions& options) {
+  Target target = host_target();
+  if (!options.target.empty()) {
+    target.instruction_set = parse_instruction_set(options.target, "the target");
+  }
+  target.relaxed = options.precision == Precision::relaxed;
+  return target;
+}
+
+class Assembler {
+ public:
+  Assembler(Blueprint& blueprint, Weights& weights)
+      : compilation_{.target = target_for(blueprint.options),
+                     .placer = Placer(blueprint.options),
+                     .records = blueprint.records,
+                     .weights = weights} {}
+
+  void add(const Blueprint::Entry& source) {
+    const Graph& graph = *source.graph;
+    if (std::ranges::count(data_->entry_points, source.name, &EntryPoint::name) > 0) {
+      fail(ErrorCode::bad_argument, "another entry point has that name");
+    }
+    if (graph.outputs().empty() && graph.states().empty()) {
+      fail(ErrorCode::bad_argument, "the graph has no outputs");
+    }
+    data_->entry_points.push_back({source.name, describe_inputs(graph), source.outputs});
+    Entry entry{.routine = build_routine(graph, Role::main, compilation_)};
+    for (const GraphInput& input : graph.inputs()) {
+      entry.fallbacks.push_back(input.fallback ? compilation_.weights.keep(*input.fallback)
+                                               : nullptr);
+    }
+    for (const GraphState& state : graph.states()) {
+      entry.states.push_back(place_of(state));
+    }
+    data_->entries.push_back(std::move(entry));
+    data_->metadata.insert(graph.metadata().begin(), graph.metadata().end());
+  }
+
+  Assembly finish() {
+    data_->target = compilation_.target;
+    data_->placement = compilation_.placer.take_placement();
+    data_->weight_bytes = compilation_.weights.bytes_read_at_run();
+    return {std::move(data_), compilation_.packed_count, compilation_.placer.moved_count()};
+  }
+
+ private:
+  size_t place_of(const GraphState& state) {
+    const auto [found, is_new] = state_places_.emplace(state.name, data_->states.size());
+    if (is_new) {
+      data_->states.push_back(describe(state.name, state.value.type()));
+      data_->initial_states.push_back(compilation_.weights.keep(state.initial));
+    } else if (!are_equal(*data_->initial_states[found->second], state.initial.read())) {
+      fail(ErrorCode::bad_argument,
+           "state '{}' has another type, shape or initial value in an earlier entry point",
+           state.name);
+    }
+    return found->second;
+  }
+
+  Compilation compilation_;
+  std::shared_ptr<ProgramData> data_ = std::make_shared<ProgramData>();
+  std::map<std::string, size_t> state_places_;
+};
+
+}  // namespace
+
+Assembly assemble(Blueprint& blueprint, Weights& weights) {
+  if (blueprint.entries.empty()) {
+    fail(ErrorCode::bad_argument, "there are no entry points");
+  }
+  Assembler assembler(blueprint, weights);
+  for (const Blueprint::Entry& entry : blueprint.entries) {
+    for_entry_point(entry.name, blueprint.entries.size(), [&] { assembler.add(entry); });
+  }
+  return assembler.finish();
+}
+
+void for_entry_point(const std::string& name, size_t count, const std::function<void()>& work) {
+  if (count == 1) {
+    return work();
+  }
+  with_context([&] { return fmt::format("entry point '{}'", name); }, work);
+}
+
+}  // namespace trivet

@@ -1,0 +1,41 @@
+// What a Program is assembled from: graphs that the passes have finished with, and what is decided
+// about their nodes. The compiler makes one, and so does reading a file.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "backend/form.h"
+#include "trivet/compile.h"
+
+namespace trivet {
+
+struct NodeRecord {
+  std::string backend;
+  std::string reason;  // as in NodePlacement
+  Form form;
+};
+
+struct Blueprint {
+  struct Entry {
+    std::string name;
+    std::shared_ptr<const Graph> graph;
+    std::vector<TensorInfo> outputs;  // the passes keep their integers, but not their quantisation
+  };
+
+  std::vector<Entry> entries;
+  CompileOptions options;
+  // By the address of a node's operator, which no other node shares. Assembling a Program keeps to
+  // those that still hold, and leaves one for each node that a backend runs.
+  std::unordered_map<const Op*, NodeRecord> records;
+};
+
+// Throws on a sequence, which no model takes or gives.
+TensorInfo describe(const std::string& name, const ValueType& type);
+
+// By their indices: those that a node reads, or that leave the graph.
+std::vector<bool> find_used_values(const Graph& graph);
+
+}  // namespace trivet

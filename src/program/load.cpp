@@ -1,0 +1,71 @@
+#include "trivet/load.h"
+
+#include "base/allocate.h"
+#include "base/error.h"
+#include "program/assemble.h"
+#include "program/file/reader.h"
+
+namespace trivet {
+namespace {
+
+// A run reads the whole of every packed form, but perhaps little of a table.
+void prefetch_forms(const Blueprint& blueprint) {
+  for (const auto& [node, record] : blueprint.records) {
+    if (const Tensor* form = record.form.tensor.get()) {
+      prefetch({form->data(), form->byte_size()});
+    }
+  }
+}
+
+Program open(const SharedBytes& bytes, const LoadOptions& options) {
+  Blueprint blueprint =
+      file::read(bytes, options.check_weights ? file::Check::everything : file::Check::structure);
+  const std::string meant = blueprint.options.target;
+  const std::optional<InstructionSet> known = find_instruction_set(meant);
+  if (!known || !is_usable(*known)) {
+    blueprint.options.target.clear();
+  }
+  Weights weights(Weights::Source::lasting);
+  const auto [data, packed_count, moved_count] = assemble(blueprint, weights);
+  prefetch_forms(blueprint);
+
+  const std::string used = name_of(data->target.instruction_set);
+  if (packed_count > 0) {
+    data->notices.push_back(printable(fmt::format(
+        "the file was compiled {}, so the weights of {} of its nodes were packed again for {}; "
+        "compile it again to start sooner",
+        used == meant ? "by another release" : "for " + meant, packed_count, used)));
+  }
+  if (moved_count > 0) {
+    data->notices.push_back(
+        fmt::format("{} of the file's nodes were placed again, since their backends declined them",
+                    moved_count));
+  }
+  data->image.loaded = bytes;
+  return Program(data);
+}
+
+}  // namespace
+
+Program load(const std::filesystem::path& path, const LoadOptions& options) {
+  const SharedBytes file = map_file(path);
+  return with_context([&] { return fmt::format("'{}'", path.string()); },
+                      [&] { return load_in_place(file.bytes, file.owner, options); });
+}
+
+Program load(std::span<const std::byte> bytes, const LoadOptions& options) {
+  return load_in_place(bytes, nullptr, {.copy = true, .check_weights = options.check_weights});
+}
+
+Program load_in_place(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,
+                      const LoadOptions& options) {
+  if (!options.copy && !is_aligned(bytes.data())) {
+    fail(ErrorCode::bad_argument, "bytes that are loaded in place must be aligned to {}",
+         kAlignment);
+  }
+  return with_memory_limit([&] {
+    return open(options.copy ? aligned_copy(bytes) : SharedBytes{bytes, std::move(owner)}, options);
+  });
+}
+
+}  // namespace trivet
