@@ -117,14 +117,19 @@ TEST_P(IntegerMicroKernelTest, ConvolvesDepthwise) {
         const int64_t taps = variant % 4 == 0 ? 2 : 3;
         const Factors form =
             variant / 2 % 3 == 0 ? Factors::words : Target{GetParam()}.lane_factors();
-        std::vector<uint32_t> lanes(((pixels + 2) * channels) + kPadding);
+        const int64_t lines = 1 + (variant % 7 / 3);
+        std::vector<uint32_t> lanes((lines * (pixels + 2) * channels) + kPadding);
         Interleaving job{.flip = flip(variant),
                          .before = channels,
                          .columns = pixels * channels,
                          .after = channels,
-                         .lanes = lanes.data()};
+                         .lanes = lanes.data(),
+                         .lines = {lines, (pixels * channels) + 3}};
         for (int64_t k = 0; k < 4; k += bytes_of(form)) {
-          job.rows[k] = k == variant % 5 ? nullptr : memory.integers<uint8_t>(job.columns);
+          job.rows[k] =
+              k == variant % 5
+                  ? nullptr
+                  : memory.integers<uint8_t>(((lines - 1) * job.lines.step) + job.columns);
           job.fill[k] = 77;
         }
         micro.interleave(job);
@@ -137,11 +142,12 @@ TEST_P(IntegerMicroKernelTest, ConvolvesDepthwise) {
         micro.depthwise_row({.factors = form,
                              .extent = {pixels, channels},
                              .input = {lanes.data(), channels},
+                             .lines = {lines, (pixels + 2) * channels},
                              .taps = places.data(),
                              .tap_count = taps,
                              .weights = {reinterpret_cast<uint32_t*>(weights), channels},
                              .offsets = small_integers(memory, channels, 12),
-                             .output = destination(memory, {pixels, channels}, variant)});
+                             .output = destination(memory, {lines * pixels, channels}, variant)});
       })) << channels
           << " channels, variant " << variant;
     }

@@ -229,11 +229,14 @@ void lower_depthwise(Emitter& emitter, const kernels::Volume& volume, LayerPlan 
   const int64_t columns = std::max(kLanesAtOnce / (form.bands() * form.channels), 8 * reach);
   const int64_t stretch =
       std::min(round_up<int64_t>(1 + (columns / volume.x.stride), 4), volume.x.output);
+  const int64_t lines = std::max<int64_t>(columns / ((stretch * volume.x.stride) + reach), 1);
   lower_with(emitter,
-             kernels::IntegerDepthwise{.volume = volume,
-                                       .weights = form,
-                                       .pixels = split_pixels(emitter, volume, cost),
-                                       .stretch = stretch},
+             kernels::IntegerDepthwise{
+                 .volume = volume,
+                 .weights = form,
+                 .pixels = split_pixels(emitter, volume, cost),
+                 .stretch = stretch,
+                 .lines = stretch == volume.x.output ? std::min(lines, volume.y.output) : 1},
              std::move(plan));
 }
 

@@ -80,15 +80,20 @@ class Stage {
   // Stages the block in `space`, if need be, and fills in the two tables of its patches.
   Patches patches(const Task& task, int64_t group, uint8_t* space, int64_t* rows,
                   int64_t* runs) const {
-    list_offsets(rows, {block_.y.size(), block_.x.size()},
-                 {y_.output_step * line_bytes_, x_.output_step * pixel_bytes_});
-    list_offsets(runs, {volume_.z.kernel, volume_.y.kernel},
-                 {plane_bytes_, y_.tap_step * line_bytes_});
+    const Extent pixels{block_.y.size(), block_.x.size()};
     const uint8_t* input = task.data<uint8_t>(IntegerLayer::input) + (group * channels_);
     const uint8_t* data = space;
     if (is_in_place()) {
-      data = input + (block_.rows(volume_).first * channels_);
+      list_offsets(rows, pixels,
+                   {volume_.y.stride * volume_.x.input * channels_, volume_.x.stride * channels_});
+      runs[0] = 0;
+      const int64_t line =
+          volume_.input_row(block_.image, position(volume_.z, block_.z, 0), y_.start);
+      data = input + ((line + x_.start) * channels_);
     } else {
+      list_offsets(rows, pixels, {y_.output_step * line_bytes_, x_.output_step * pixel_bytes_});
+      list_offsets(runs, {volume_.z.kernel, volume_.y.kernel},
+                   {plane_bytes_, y_.tap_step * line_bytes_});
       stage(task, input, space);
     }
     return {data,
@@ -110,8 +115,12 @@ class Stage {
 
   bool is_in_place() const {
     const Factors factors = kernel_.panels.factors;
-    return volume_.is_pointwise() && kernel_.groups == 1 && flip() == 0 && bytes_of(factors) == 1 &&
-           kernel_.panels.depth() == channels_;
+    const auto stays_inside = [](const Axis& axis) {
+      return axis.pad == 0 && position(axis, axis.output - 1, 0) < axis.input;
+    };
+    return volume_.taps() == 1 && stays_inside(volume_.z) && stays_inside(volume_.y) &&
+           stays_inside(volume_.x) && kernel_.groups == 1 && flip() == 0 &&
+           bytes_of(factors) == 1 && kernel_.panels.depth() == channels_;
   }
 
   uint8_t flip() const { return flip_of(kernel_.layer.data) ^ flip_of(kernel_.panels.factors); }

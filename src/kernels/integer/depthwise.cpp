@@ -12,45 +12,73 @@ struct Workspace {
   int64_t band_stride;
   int64_t* taps;
   int32_t* offsets;
-  uint32_t* lanes;  // [bands, input columns, channels]
+  uint32_t* lanes;  // [bands, lines, input columns, channels]
 
   Workspace(const IntegerDepthwise& kernel, Scratch& scratch)
-      : band_stride(round_up(
-            (seen_by(kernel.volume.x, {0, kernel.stretch}).size() * kernel.weights.channels) +
-                kPadding,
-            kPadding)),
+      : band_stride(round_up((kernel.lines * seen_by(kernel.volume.x, {0, kernel.stretch}).size() *
+                              kernel.weights.channels) +
+                                 kPadding,
+                             kPadding)),
         taps(scratch.take<int64_t>(kernel.weights.taps())),
         offsets(scratch.take<int32_t>(kernel.weights.channels)),
         lanes(scratch.take<uint32_t>(kernel.weights.bands() * band_stride)) {}
 };
 
-// Fills the workspace's lanes for the strip, as if its padding held `zero_point`.
+// Output pixels that follow one another: part of a line, or whole lines of one image.
+struct Block {
+  int64_t image;
+  Span y;
+  Span x;
+};
+
+// The first block of `pixels`.
+Block next_block(const IntegerDepthwise& kernel, Span pixels) {
+  const int64_t width = kernel.volume.x.output;
+  const int64_t height = kernel.volume.y.output;
+  const int64_t line = pixels.first / width;
+  const int64_t x = pixels.first % width;
+  const int64_t y = line % height;
+  const int64_t count = lesser(lesser(kernel.stretch, width - x), pixels.size());
+  const int64_t lines =
+      count == width ? lesser(lesser(kernel.lines, height - y), pixels.size() / width) : 1;
+  return {line / height, {y, y + lines}, {x, x + count}};
+}
+
+// Fills the workspace's lanes for the block, as if its padding held `zero_point`.
 void interleave(const IntegerDepthwise& kernel, const Task& task, const Workspace& space,
-                const Strip& strip, uint8_t zero_point) {
+                const Block& block, uint8_t zero_point) {
   const Volume& volume = kernel.volume;
   const int64_t channels = kernel.weights.channels;
   const Factors factors = kernel.weights.factors;
-  const Span seen = seen_by(volume.x, strip.x);
+  const Span seen = seen_by(volume.x, block.x);
   const int64_t first = lesser(greater<int64_t>(seen.first, 0), seen.last);
   const int64_t last = greater(lesser(seen.last, volume.x.input), first);
   const ConstByteRows pixels{task.data<uint8_t>(IntegerLayer::input), channels};
+  // The lines whose every tap is within the image go together.
+  const int64_t reach = (volume.y.kernel - 1) * volume.y.dilation;
+  const Span inner =
+      inside(block.y, -volume.y.pad, volume.y.stride, greater<int64_t>(volume.y.input - reach, 0));
 
+  Interleaving job{.flip = static_cast<uint8_t>(flip_of(kernel.layer.data) ^ flip_of(factors)),
+                   .before = (first - seen.first) * channels,
+                   .columns = (last - first) * channels,
+                   .after = (seen.last - last) * channels,
+                   .lines = {.step = volume.y.stride * volume.x.input * channels}};
   for (int64_t band = 0; band < kernel.weights.bands(); ++band) {
-    Interleaving job{.flip = static_cast<uint8_t>(flip_of(kernel.layer.data) ^ flip_of(factors)),
-                     .before = (first - seen.first) * channels,
-                     .columns = (last - first) * channels,
-                     .after = (seen.last - last) * channels,
-                     .lanes = space.lanes + (band * space.band_stride)};
-    for (int64_t k = 0; k < count_of(factors); ++k) {
-      const int64_t tap = (band * count_of(factors)) + k;
-      const int64_t y = position(volume.y, strip.y, tap);
-      const int64_t byte = k * bytes_of(factors);  // the upper byte of a word stays 0
-      job.fill[byte] = zero_point ^ flip_of(factors);
-      if (tap < volume.y.kernel && y >= 0 && y < volume.y.input && last > first) {
-        job.rows[byte] = pixels[volume.input_row(strip.image, 0, y) + first];
+    job.lanes = space.lanes + (band * space.band_stride);
+    for (int64_t line = block.y.first; line < block.y.last; line += job.lines.count) {
+      job.lines.count = line == inner.first ? greater<int64_t>(inner.size(), 1) : 1;
+      for (int64_t k = 0; k < count_of(factors); ++k) {
+        const int64_t tap = (band * count_of(factors)) + k;
+        const int64_t y = position(volume.y, line, tap);
+        const int64_t byte = k * bytes_of(factors);  // the upper byte of a word stays 0
+        const bool present = tap < volume.y.kernel && y >= 0 && y < volume.y.input && last > first;
+        job.fill[byte] = zero_point ^ flip_of(factors);
+        job.rows[byte] = present ? pixels[volume.input_row(block.image, 0, y) + first] : nullptr;
       }
+      task.micro->integer.interleave(job);
+      job.lanes += job.lines.count * seen.size() * channels;
     }
-    task.micro->integer.interleave(job);
   }
 }
 
@@ -86,24 +114,23 @@ Fault IntegerDepthwise::run(const Task& task) const {
 
   int64_t image = -1;
   int32_t zero_point = 0;
-  for_each_strip(volume, pixels[task.index], [&](Strip strip) {
-    if (strip.image != image) {
-      image = strip.image;
-      zero_point = layer.zero_point(task, strip.row_start);
+  for (Span left = pixels[task.index]; left.size() > 0;) {
+    const Block block = next_block(*this, left);
+    if (block.image != image) {
+      image = block.image;
+      zero_point = layer.zero_point(task, left.first);
       layer.start_sums(task, {0, channels}, sums, zero_point - flip_of(weights.factors),
                        space.offsets);
     }
-    const Span whole = strip.x;
-    for (int64_t x = whole.first; x < whole.last; x += stretch) {
-      strip.x = {x, lesser(x + stretch, whole.last)};
-      interleave(*this, task, space, strip, static_cast<uint8_t>(zero_point));
-      row.extent = {strip.x.size(), channels};
-      row.output = destination.from(strip.row_start + x, 0);
-      task.micro->integer.depthwise_row(row);
-    }
-    layer.finish(task, {strip.row_start + whole.first, strip.row_start + whole.last},
-                 {0, channels});
-  });
+    row.extent = {block.x.size(), channels};
+    row.lines = {block.y.size(), seen_by(volume.x, block.x).size() * channels};
+    row.output = destination.from(left.first, 0);
+    interleave(*this, task, space, block, static_cast<uint8_t>(zero_point));
+    task.micro->integer.depthwise_row(row);
+    const int64_t end = left.first + (block.y.size() * block.x.size());
+    layer.finish(task, {left.first, end}, {0, channels});
+    left.first = end;
+  }
   return {};
 }
 

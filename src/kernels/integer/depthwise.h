@@ -15,6 +15,7 @@ struct IntegerDepthwise {
   DepthwiseWeights weights;
   Split pixels;
   int64_t stretch = 1;  // the most pixels of a line whose lanes are in scratch at once
+  int64_t lines = 1;    // and the most lines, if those are whole
 
   int64_t tasks() const { return pixels.pieces(); }
   Footprint footprint() const;

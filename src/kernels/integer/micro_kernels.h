@@ -91,6 +91,7 @@ struct Interleaving {
   int64_t columns = 0;
   int64_t after = 0;
   uint32_t* lanes = nullptr;  // padded
+  Repeats lines;  // the rows move on by the step, and each line's lanes follow the last's
 };
 
 // Neighbouring pixels of a depthwise convolution: for each, and each channel, the offset plus the
@@ -99,6 +100,7 @@ struct IntegerDepthwiseRow {
   Factors factors = Factors::words;
   Extent extent;                 // pixels by channels
   RowsOf<const uint32_t> input;  // padded; a row for each pixel
+  Repeats lines;                 // the input moves on by the step, and the output just goes on
   const int64_t* taps = nullptr;
   int64_t tap_count = 0;
   RowsOf<const uint32_t> weights;    // padded; a row for each tap

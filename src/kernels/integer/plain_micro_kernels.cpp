@@ -159,24 +159,32 @@ void winograd_output(const IntegerWinogradOutput& job) {
 }
 
 void interleave(const Interleaving& job) {
-  for (int64_t c = -job.before; c < job.columns + job.after; ++c) {
-    std::array<uint8_t, 4> lane = job.fill;
-    for (size_t row = 0; row < lane.size() && c >= 0 && c < job.columns; ++row) {
-      lane[row] = job.rows[row] != nullptr ? job.rows[row][c] ^ job.flip : lane[row];
+  uint32_t* next = job.lanes;
+  for (int64_t line = 0; line < job.lines.count; ++line) {
+    for (int64_t c = -job.before; c < job.columns + job.after; ++c) {
+      std::array<uint8_t, 4> lane = job.fill;
+      for (size_t row = 0; row < lane.size() && c >= 0 && c < job.columns; ++row) {
+        if (job.rows[row] != nullptr) {
+          lane[row] = job.rows[row][(line * job.lines.step) + c] ^ job.flip;
+        }
+      }
+      *next++ = std::bit_cast<uint32_t>(lane);
     }
-    job.lanes[job.before + c] = std::bit_cast<uint32_t>(lane);
   }
 }
 
 void depthwise_row(const IntegerDepthwiseRow& row) {
   with_step(row.factors, [&]<class Step>(Step) {
-    for_each_element(row.extent, [&](int64_t pixel, int64_t c) {
-      uint32_t sum = row.offsets[c];
-      for (int64_t tap = 0; tap < row.tap_count; ++tap) {
-        sum += Step::dot(row.input[pixel] + row.taps[tap] + c, row.weights[tap] + c);
-      }
-      deliver_one(sum, row.output, pixel, c);
-    });
+    for (int64_t line = 0; line < row.lines.count; ++line) {
+      const RowsOf<const uint32_t> input = row.input.from(0, line * row.lines.step);
+      for_each_element(row.extent, [&](int64_t pixel, int64_t c) {
+        uint32_t sum = row.offsets[c];
+        for (int64_t tap = 0; tap < row.tap_count; ++tap) {
+          sum += Step::dot(input[pixel] + row.taps[tap] + c, row.weights[tap] + c);
+        }
+        deliver_one(sum, row.output, (line * row.extent.rows) + pixel, c);
+      });
+    }
   });
 }
 

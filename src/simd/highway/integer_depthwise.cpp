@@ -28,26 +28,57 @@ void interleave(const kernels::Interleaving& interleaving) {
       store_lanes(hn::Set(kInts, std::bit_cast<int32_t>(job.fill)), lanes + i);
     }
   };
-  fill(job.lanes, job.before);
-
-  uint32_t* lanes = job.lanes + job.before;
-  const auto interleave_at = [&](int64_t c, int64_t count) TRIVET_INLINED {
-    const auto row = [&](size_t k) TRIVET_INLINED {
-      return job.rows[k] == nullptr
-                 ? hn::Set(kBytes, job.fill[k])
-                 : load_up_to(kBytes, job.rows[k] + c, count) ^ hn::Set(kBytes, job.flip);
+  uint32_t* lanes = job.lanes;
+  for (int64_t line = 0; line < job.lines.count; ++line) {
+    fill(lanes, job.before);
+    lanes += job.before;
+    const int64_t start = line * job.lines.step;
+    const auto interleave_at = [&](int64_t c, int64_t count) TRIVET_INLINED {
+      const auto row = [&](size_t k) TRIVET_INLINED {
+        return job.rows[k] == nullptr
+                   ? hn::Set(kBytes, job.fill[k])
+                   : load_up_to(kBytes, job.rows[k] + start + c, count) ^ hn::Set(kBytes, job.flip);
+      };
+      store_interleaved({row(0), row(1), row(2), row(3)}, lanes + c);
     };
-    store_interleaved({row(0), row(1), row(2), row(3)}, lanes + c);
-  };
-  int64_t c = 0;
-  for (; c + kByteLanes <= job.columns; c += kByteLanes) {
-    interleave_at(c, kByteLanes);
+    int64_t c = 0;
+    for (; c + kByteLanes <= job.columns; c += kByteLanes) {
+      interleave_at(c, kByteLanes);
+    }
+    if (c < job.columns) {
+      interleave_at(c, job.columns - c);
+    }
+    fill(lanes + job.columns, job.after);
+    lanes += job.columns + job.after;
   }
-  if (c < job.columns) {
-    interleave_at(c, job.columns - c);
-  }
-  fill(lanes + job.columns, job.after);
 }
+
+// The input of one pixel after another, from line to line.
+class Cursor {
+ public:
+  HWY_INLINE Cursor(const IntegerDepthwiseRow& row, int64_t channel)
+      : at_(row.input.data + channel),
+        stride_(row.input.stride),
+        width_(row.extent.rows),
+        left_(width_),
+        gap_(row.lines.step - (width_ * stride_)) {}
+
+  HWY_INLINE const uint32_t* next() {
+    const uint32_t* pixel = step(at_, stride_);
+    if (--left_ == 0) {
+      left_ = width_;
+      at_ += gap_;
+    }
+    return pixel;
+  }
+
+ private:
+  const uint32_t* at_;
+  int64_t stride_;
+  int64_t width_;
+  int64_t left_;
+  int64_t gap_;
+};
 
 // Some neighbouring channels, along the row. With kTaps known, their weights stay in registers.
 template <class Dot, int kTaps, int kVectors>
@@ -71,15 +102,17 @@ class Channels {
 
   HWY_INLINE void convolve() const {
     const Requantizer requantizer(row_.output.levels);
+    const int64_t pixels = row_.lines.count * row_.extent.rows;
+    Cursor cursor(row_, first_);
     int64_t pixel = 0;
     // Where pixels are narrow, several are packed and stored together.
     if constexpr (kVectors <= 2) {
       constexpr int kPixels = 4 / kVectors;
       const bool adjoin = row_.output.multipliers && row_.output.stride == kVectors * kLanes &&
                           count_ == kVectors * kLanes;
-      for (; adjoin && pixel + kPixels <= row_.extent.rows; pixel += kPixels) {
+      for (; adjoin && pixel + kPixels <= pixels; pixel += kPixels) {
         Ints sums[kPixels][kVectors];
-        add_up(pixel, sums);
+        add_up(cursor, sums);
         Ints steps[4];
         across<kPixels, kVectors>([&](int p, int v) TRIVET_INLINED {
           steps[(p * kVectors) + v] = requantizer(sums[p][v], multipliers_[v]);
@@ -88,9 +121,9 @@ class Channels {
       }
     }
     const auto rest = [&](const Vector* multipliers) TRIVET_INLINED {
-      for (; pixel < row_.extent.rows; ++pixel) {
+      for (; pixel < pixels; ++pixel) {
         Ints sums[1][kVectors];
-        add_up(pixel, sums);
+        add_up(cursor, sums);
         requantizer.deliver(sums[0], multipliers, row_.output.at(pixel, first_), count_);
       }
     };
@@ -99,11 +132,13 @@ class Channels {
 
  private:
   template <int kPixels>
-  HWY_INLINE void add_up(int64_t pixel, Ints (&sums)[kPixels][kVectors]) const {
+  HWY_INLINE void add_up(Cursor& cursor, Ints (&sums)[kPixels][kVectors]) const {
+    const uint32_t* inputs[kPixels];
+    across<kPixels, 1>([&](int p, int) TRIVET_INLINED { inputs[p] = cursor.next(); });
     across<kPixels, kVectors>([&](int p, int v) TRIVET_INLINED { sums[p][v] = offsets_[v]; });
     const auto add_tap = [&](int64_t offset, const auto& weights_of) TRIVET_INLINED {
       across<kPixels, kVectors>([&](int p, int v) TRIVET_INLINED {
-        const Ints data = load_lanes(row_.input[pixel + p] + first_ + offset + (v * kLanes));
+        const Ints data = load_lanes(inputs[p] + offset + (v * kLanes));
         sums[p][v] = Dot::add(sums[p][v], Dot::prepare(data), Dot::prepare(weights_of(v)));
       });
     };
