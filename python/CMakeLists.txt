@@ -16,8 +16,9 @@ if(SKBUILD)
   set_target_properties(trivet_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS trivet_python trivet_cli RUNTIME_DEPENDENCY_SET libraries
           LIBRARY DESTINATION trivet RUNTIME DESTINATION trivet/bin)
-  install(RUNTIME_DEPENDENCY_SET libraries LIBRARY DESTINATION trivet/lib
-          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+  install(RUNTIME_DEPENDENCY_SET libraries
+          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so"
+          LIBRARY DESTINATION trivet/lib)
   install(FILES _trivet_command.py DESTINATION .)
   trivet_install_licences(${SKBUILD_METADATA_DIR}/licenses)
 else()
