@@ -22,6 +22,7 @@ if(SKBUILD)
 endif()
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
 
 # The readers, writers and verifiers of .trivet files, of TFLite files, and of their metadata.
@@ -35,11 +36,15 @@ trivet_sources(sources src base kernels simd threads graph ops memory backend pr
 add_library(trivet_runtime STATIC ${sources})
 target_include_directories(trivet_runtime PUBLIC include src)
 add_dependencies(trivet_runtime trivet_schemas)
-target_include_directories(trivet_runtime SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${generated})
+target_include_directories(trivet_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR}
+                           ${FLATBUFFERS_INCLUDE_DIR} ${generated})
 set(runtime_libraries hwy::hwy PkgConfig::cpuinfo Threads::Threads)
 target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE ${runtime_libraries})
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
+# These run once for a program or a call, and the library is to stay small.
+trivet_sources(sources src program c_api)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Highway would also compile passes for instruction sets that have no micro-kernels.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   set(passes HWY_COMPILE_ONLY_STATIC

@@ -1,10 +1,10 @@
 """LiteRT's interpreter, with its inputs and outputs under the names that Trivet gives them."""
 
 import struct
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 # What LiteRT says of a tensor: its "index", "shape", "dtype" and more.
@@ -14,10 +14,13 @@ Details = dict[str, Any]
 QUANTIZED_DIMENSION_SLOT = 16
 
 
-def mended(model: Path) -> bytes | None:
+def mended(model: Path) -> bytes:
     """A copy of a file that LiteRT refuses because its biases name their weights' channel axis, as
-    early converters wrote them. None for any other file.
+    early converters wrote them.
     """
+    # Here, so that it does not count in the start-up of other files.
+    from ai_edge_litert import schema_py_generated as schema
+
     data = bytearray(model.read_bytes())
     graph = schema.Model.GetRootAs(data).Subgraphs(0)
     tensors = map(graph.Tensors, range(graph.TensorsLength()))
@@ -25,15 +28,17 @@ def mended(model: Path) -> bytes | None:
     wrong = [each._tab for each in lists if each and each.QuantizedDimension() != 0]
     for table in wrong:
         struct.pack_into("<i", data, table.Pos + table.Offset(QUANTIZED_DIMENSION_SLOT), 0)
-    return bytes(data) if wrong else None
+    return bytes(data)
 
 
 def load(model: Path, threads: int = 1, *, reference: bool = False) -> Interpreter:
     """With XNNPACK, which is the default, or with the reference kernels."""
-    content = mended(model)
-    source = {"model_content": content} if content else {"model_path": str(model)}
     kernels = OpResolverType.BUILTIN_REF if reference else OpResolverType.AUTO
-    return Interpreter(**source, num_threads=threads, experimental_op_resolver_type=kernels)
+    make = partial(Interpreter, num_threads=threads, experimental_op_resolver_type=kernels)
+    try:
+        return make(model_path=str(model))
+    except ValueError:
+        return make(model_content=mended(model))
 
 
 def named(interpreter: Interpreter, getter: str) -> dict[str, Details]:

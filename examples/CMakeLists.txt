@@ -9,8 +9,7 @@ endif()
 add_executable(classify c/classify.c)
 target_link_libraries(classify PRIVATE trivet::runtime)
 
-add_executable(compile_once cpp/compile_once.cpp)
-target_link_libraries(compile_once PRIVATE trivet::trivet)
-
-add_executable(running_mean cpp/running_mean.cpp)
-target_link_libraries(running_mean PRIVATE trivet::trivet)
+foreach(example compile_once custom_operator detect_stream running_mean)
+  add_executable(${example} cpp/${example}.cpp)
+  target_link_libraries(${example} PRIVATE trivet::trivet)
+endforeach()

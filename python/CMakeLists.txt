@@ -28,7 +28,8 @@ else()
   file(CREATE_LINK ${PROJECT_BINARY_DIR}/trivet ${package}/bin/trivet SYMBOLIC)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_trivet_command.py
        ${CMAKE_CURRENT_BINARY_DIR}/_trivet_command.py SYMBOLIC)
-  file(GLOB modules CONFIGURE_DEPENDS trivet/*.py trivet/*.pyi trivet/py.typed)
+  file(GLOB modules CONFIGURE_DEPENDS trivet/*.py trivet/*.pyi trivet/py.typed
+       trivet/onnxruntime)
   foreach(module ${modules})
     cmake_path(GET module FILENAME name)
     file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)

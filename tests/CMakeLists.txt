@@ -40,3 +40,14 @@ set_tests_properties(Examples.CompileOnce PROPERTIES PASS_REGULAR_EXPRESSION "^c
 add_test(NAME Examples.Classify COMMAND classify fashion.trivet ${demo}/t-shirt.raw)
 set_tests_properties(Examples.Classify PROPERTIES PASS_REGULAR_EXPRESSION "^class 0, "
                                                   FIXTURES_REQUIRED compiled_demo)
+add_test(NAME Examples.CustomOperator COMMAND custom_operator ${demo}/swish.onnx)
+set_tests_properties(Examples.CustomOperator PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^-1.07577\n-0.755081\n0\n1.24492\n$")
+
+add_executable(counted_stream ../examples/cpp/detect_stream.cpp examples/report_allocations.cpp
+                              runtime/allocations.cpp)
+target_include_directories(counted_stream PRIVATE .)
+target_link_libraries(counted_stream PRIVATE trivet)
+add_test(NAME Examples.DetectStream
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/detect_stream.sh $<TARGET_FILE:counted_stream>)
+set_tests_properties(Examples.DetectStream PROPERTIES SKIP_RETURN_CODE 77)

@@ -21,7 +21,8 @@ enum class Precision : uint8_t {
 };
 
 struct CompileOptions {
-  // In order of preference: "cpu", "reference". Each node goes to the first that takes it.
+  // In order of preference: "cpu", "reference" or a registered one. Each node goes to the first
+  // that takes it.
   std::vector<std::string> backends = {"cpu"};
   // Whether a node that none of them takes is an error. Otherwise it runs on `reference`.
   bool strict = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trivet/operators/control.h"
+#include "trivet/operators/custom.h"
 #include "trivet/operators/detection.h"
 #include "trivet/operators/elementwise.h"
 #include "trivet/operators/indexing.h"

@@ -49,7 +49,7 @@ class Program {
 
   // There is at least one, and the first is the default.
   const std::vector<EntryPoint>& entry_points() const;
-  // Throws, listing the names, if there is none of that name.
+  // Throws, listing the names, if there is none of that name. An empty name means the first.
   const EntryPoint& entry_point(std::string_view name) const;
 
   // Those of the default entry point.

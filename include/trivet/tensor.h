@@ -79,6 +79,10 @@ class Tensor {
   // allocates nothing, where that is its own, large enough and not shared with another handle.
   void resize(DataType dtype, std::span<const int64_t> shape);
 
+  // Makes this what `borrow` gives, but keeps the shape's storage.
+  void refer_to(DataType dtype, std::span<const int64_t> shape, const void* data,
+                std::shared_ptr<const void> owner = nullptr);
+
   // The most bytes for which `resize` would keep the memory.
   size_t reusable_bytes() const { return owner_.use_count() == 1 ? capacity_ : 0; }
 
@@ -87,6 +91,7 @@ class Tensor {
   void clear();
 
  private:
+  void set_type(DataType dtype, std::span<const int64_t> shape, int64_t size);
   void expect_size(size_t count) const;
   void expect_type(DataType dtype) const;
 

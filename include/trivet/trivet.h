@@ -158,31 +158,300 @@ void trivet_outputs_free(trivet_outputs* outputs);
 const trivet_tensor* trivet_outputs_at(const trivet_outputs* outputs, size_t index);
 const trivet_tensor* trivet_outputs_find(const trivet_outputs* outputs, const char* name);
 
+// What several executors may share. Each lasts until its handle and its executors are all freed.
+
+// Workers, which serve one executor at a time. A count of 0 means the physical cores.
+typedef struct trivet_threads trivet_threads;
+trivet_status trivet_threads_create(int count, trivet_threads** threads);
+void trivet_threads_free(trivet_threads* threads);
+
+// The memory for intermediate tensors, only as large as the largest of its executors needs.
+typedef struct trivet_arena trivet_arena;
+trivet_status trivet_arena_create(trivet_arena** arena);
+size_t trivet_arena_bytes(const trivet_arena* arena);
+void trivet_arena_free(trivet_arena* arena);
+
 // Executors. Calls on one from several threads are served one at a time.
 
 typedef struct trivet_executor trivet_executor;
 
-// Start one as `{.size = sizeof(trivet_executor_options)}`.
+// Start one as `{.size = sizeof(trivet_executor_options)}`, and the other options likewise.
 typedef struct trivet_executor_options {
   size_t size;
-  int threads;          // by default the physical cores that the process may use
-  size_t cached_plans;  // by default 16
+  int threads;           // by default the physical cores that the process may use
+  size_t cached_plans;   // by default 16
+  size_t memory_budget;  // a run that needs more bytes fails before it allocates them
+  const trivet_threads* shared_threads;
+  const trivet_arena* shared_arena;
 } trivet_executor_options;
 
-// The options may be null.
+// Here and below, the options may be null.
 trivet_status trivet_executor_create(const trivet_program* program,
                                      const trivet_executor_options* options,
                                      trivet_executor** executor);
+// Waits for the runs that it was asked for.
 void trivet_executor_free(trivet_executor* executor);
+
+typedef struct trivet_run_options {
+  size_t size;
+  const char* entry_point;     // by default the first
+  const char* const* outputs;  // those that are wanted, by default all
+  size_t output_count;
+  double timeout;  // in seconds from the call; by default none
+} trivet_run_options;
 
 // Inputs are never written. One without a name is the entry point's input at its own place. They
 // may be those that an earlier run left in `outputs`.
-trivet_status trivet_executor_run(trivet_executor* executor, const char* entry_point,
+trivet_status trivet_executor_run(trivet_executor* executor, const trivet_run_options* options,
                                   const trivet_tensor* inputs, size_t input_count,
                                   trivet_outputs* outputs);
 
-// Returns every state tensor to its initial value.
-trivet_status trivet_executor_reset(trivet_executor* executor);
+// These two copy a state tensor, out and in. `bytes` must be its size.
+trivet_status trivet_executor_get_state(const trivet_executor* executor, const char* name,
+                                        void* data, size_t bytes);
+trivet_status trivet_executor_set_state(trivet_executor* executor, const trivet_tensor* state);
+
+// Returns a state tensor to its initial value, or all of them if the name is null.
+trivet_status trivet_executor_reset(trivet_executor* executor, const char* name);
+
+// For an executor that will be idle: gives back its arena, which its next run takes again.
+trivet_status trivet_executor_release_memory(trivet_executor* executor);
+
+// Buffers: the caller's memory, for runs to use where it lies. Bindings keep them alive.
+
+typedef struct trivet_buffer trivet_buffer;
+struct DLManagedTensor;
+
+// The memory must outlive the bindings.
+trivet_status trivet_buffer_wrap(void* data, size_t bytes, trivet_buffer** buffer);
+// Maps a memfd, a dma-buf or a file: with `bytes` of 0, all from the offset on. The descriptor may
+// be closed afterwards. Each run makes a dma-buf's sync calls.
+trivet_status trivet_buffer_map(int descriptor, bool writable, size_t offset, size_t bytes,
+                                trivet_buffer** buffer);
+void trivet_buffer_free(trivet_buffer* buffer);
+
+// Bindings: inputs and outputs that are set up once, and then run many times with no copy. They
+// are for one thread at a time. Memory must be aligned for its elements.
+
+typedef struct trivet_bindings trivet_bindings;
+
+trivet_status trivet_bindings_create(const trivet_program* program, const char* entry_point,
+                                     trivet_bindings** bindings);
+void trivet_bindings_free(trivet_bindings* bindings);
+
+// Each run reads the elements as they are then.
+trivet_status trivet_bind_input(trivet_bindings* bindings, const trivet_tensor* input);
+// A null shape stands for the input's own, which must then be fixed.
+trivet_status trivet_bind_input_buffer(trivet_bindings* bindings, const char* name,
+                                       const trivet_buffer* buffer, const int64_t* shape,
+                                       size_t rank);
+// Each run writes the output at the buffer's start, or fails if it does not fit.
+trivet_status trivet_bind_output_buffer(trivet_bindings* bindings, const char* name,
+                                        const trivet_buffer* buffer);
+// These two take the tensor over, and see to its deleter even if they fail.
+trivet_status trivet_bind_input_dlpack(trivet_bindings* bindings, const char* name,
+                                       struct DLManagedTensor* tensor);
+trivet_status trivet_bind_output_dlpack(trivet_bindings* bindings, const char* name,
+                                        struct DLManagedTensor* tensor);
+// Has each run take, as that input, what the run before gave as that output. Binding the input
+// gives the next run its value instead, as the first needs.
+trivet_status trivet_bindings_feed_back(trivet_bindings* bindings, const char* output,
+                                        const char* input);
+
+trivet_status trivet_executor_run_bound(trivet_executor* executor,
+                                        const trivet_run_options* options,
+                                        trivet_bindings* bindings);
+
+// Those of the latest run, bound or not, until the next begins. Do not free them.
+const trivet_outputs* trivet_bindings_outputs(trivet_bindings* bindings);
+
+// Futures: runs that take place on a thread of the executor's, in the order of the calls.
+
+typedef struct trivet_future trivet_future;
+
+// Leave the bindings and their memory alone until the run has ended.
+trivet_status trivet_executor_run_async(trivet_executor* executor,
+                                        const trivet_run_options* options,
+                                        trivet_bindings* bindings, trivet_future** future);
+// Whether the run has ended, after waiting at most so many seconds for that.
+bool trivet_future_ready(const trivet_future* future, double seconds);
+// Waits, and returns the run's status.
+trivet_status trivet_future_wait(const trivet_future* future);
+// From any thread. Unless it is done already, the run soon ends with TRIVET_CANCELLED.
+void trivet_future_cancel(trivet_future* future);
+// Waits first.
+void trivet_future_free(trivet_future* future);
+
+// Streams: one frame after another, while the next is fetched and the last is delivered.
+
+typedef struct trivet_frame trivet_frame;
+
+// For the source: sets `data` to memory for that input, to fill. A null shape stands for the
+// input's own, which must then be fixed.
+trivet_status trivet_frame_input(trivet_frame* frame, const char* name, const int64_t* shape,
+                                 size_t rank, void** data, size_t* bytes);
+
+// Each function is called on a thread of its own, and returns whether to go on.
+typedef struct trivet_stream {
+  size_t size;
+  void* user;
+  bool (*source)(void* user, trivet_frame* frame);
+  bool (*sink)(void* user, uint64_t frame, const trivet_outputs* outputs);
+  bool latest_only;  // a frame that is waiting gives way to a newer one
+} trivet_stream;
+
+// Computes on the caller's thread, and returns when the stream has ended.
+trivet_status trivet_executor_stream(trivet_executor* executor, const trivet_run_options* options,
+                                     const trivet_stream* stream);
+
+// Images: camera frames to a model's input, in one pass. trivet/image.h has the details.
+
+typedef enum trivet_pixel_format {
+  TRIVET_GREY,
+  TRIVET_RGB,
+  TRIVET_BGR,
+  TRIVET_RGBA,
+  TRIVET_BGRA,
+  TRIVET_NV12,
+  TRIVET_GREY16,
+  TRIVET_RGB16,
+  TRIVET_RGBA16,
+} trivet_pixel_format;
+
+typedef enum trivet_yuv_encoding {
+  TRIVET_BT601,
+  TRIVET_BT709,
+  TRIVET_BT601_FULL,
+  TRIVET_BT709_FULL,
+} trivet_yuv_encoding;
+
+typedef enum trivet_fit { TRIVET_STRETCH, TRIVET_LETTERBOX, TRIVET_TOP_LEFT } trivet_fit;
+
+typedef struct trivet_image {
+  trivet_pixel_format format;
+  int64_t width;
+  int64_t height;
+  const void* pixels;
+  size_t bytes;
+  int64_t stride;  // in bytes from row to row; 0 if there is no gap
+  // For NV12, the plane of U and V. If null, it follows the luma's last row, with that stride.
+  const void* chroma;
+  size_t chroma_bytes;
+  int64_t chroma_stride;
+  trivet_yuv_encoding encoding;
+} trivet_image;
+
+// value = (pixel * scale - mean) / deviation, for pixels from 0 to 255.
+typedef struct trivet_image_options {
+  size_t size;
+  double scale;  // by default 1/255, but 1 for an input of plain integers
+  const double* mean;
+  size_t mean_count;  // 0, 1, or the channels
+  const double* deviation;
+  size_t deviation_count;
+  bool bgr;  // the model takes blue first
+  trivet_fit fit;
+  double padding;  // the pixel value around an image that keeps its proportions
+} trivet_image_options;
+
+// Where an image lies within the input, in the input's pixels.
+typedef struct trivet_image_area {
+  int64_t left;
+  int64_t top;
+  int64_t width;
+  int64_t height;
+} trivet_image_area;
+
+// For one thread at a time.
+typedef struct trivet_image_converter trivet_image_converter;
+
+// For that input of that entry point; null means the first of either.
+trivet_status trivet_image_converter_create(const trivet_program* program, const char* entry_point,
+                                            const char* input, const trivet_image_options* options,
+                                            trivet_image_converter** converter);
+void trivet_image_converter_free(trivet_image_converter* converter);
+
+// Describes the input that this image gives, but for its data. That lasts until the next call.
+trivet_status trivet_image_describe(trivet_image_converter* converter, const trivet_image* image,
+                                    trivet_tensor* input);
+// The area may be null.
+trivet_status trivet_image_convert(trivet_image_converter* converter, const trivet_image* image,
+                                   void* data, size_t bytes, trivet_image_area* area);
+
+// Operators and backends of the application's own. trivet/custom.h has the rules.
+//
+// Several threads may call their functions at once. Those that return text return null for success,
+// and else the cause, which is copied. What they are given lasts for the call.
+
+// An operand or a result.
+typedef struct trivet_value {
+  int64_t id;  // tells the values of one graph apart; -1 for an operand that is absent
+  trivet_dtype dtype;
+  bool has_rank;
+  size_t rank;
+  const int64_t* shape;  // -1 for a size that runs may vary
+  void* data;            // in a run, and of a partition's constants. Only results may be written.
+  size_t bytes;
+} trivet_value;
+
+// A single value is a list of one.
+typedef struct trivet_attribute {
+  const char* name;
+  const int64_t* integers;
+  size_t integer_count;
+  const float* floats;
+  size_t float_count;
+  const char* const* texts;
+  size_t text_count;
+} trivet_attribute;
+
+typedef struct trivet_node {
+  const char* op;           // such as "Conv", or a custom operator's name
+  const char* description;  // for a backend: "Conv{strides=[2, 2]}", with all that is not default
+  const trivet_attribute* attributes;  // of a custom operator
+  size_t attribute_count;
+  const trivet_value* inputs;
+  size_t input_count;
+  const trivet_value* outputs;
+  size_t output_count;
+} trivet_node;
+
+// A shape rule calls this once for each output.
+typedef struct trivet_rule trivet_rule;
+trivet_status trivet_rule_output(trivet_rule* rule, trivet_dtype dtype, const int64_t* shape,
+                                 size_t rank);
+
+typedef struct trivet_custom_operator {
+  size_t size;
+  const char* name;  // for an ONNX node, its domain and type: "com.example.Swish"
+  void* user;
+  const char* (*infer)(void* user, const trivet_node* node, trivet_rule* rule);
+  const char* (*run)(void* user, const trivet_node* node);
+} trivet_custom_operator;
+
+trivet_status trivet_register_operator(const trivet_custom_operator* custom);
+
+// An unbroken run of the nodes that a backend accepted. In a run it lists no nodes.
+typedef struct trivet_partition {
+  const trivet_node* nodes;
+  size_t node_count;
+  const trivet_value* inputs;
+  size_t input_count;
+  const trivet_value* outputs;
+  size_t output_count;
+} trivet_partition;
+
+typedef struct trivet_custom_backend {
+  size_t size;
+  const char* name;
+  void* user;
+  const char* (*decline)(void* user, const trivet_node* node);  // null takes the node
+  const char* (*compile)(void* user, const trivet_partition* partition, void** compiled);
+  const char* (*run)(void* compiled, const trivet_partition* partition);
+  void (*release)(void* compiled);  // may be null
+} trivet_custom_backend;
+
+trivet_status trivet_register_backend(const trivet_custom_backend* custom);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -7,6 +7,8 @@
 #include <memory>
 
 #include "base/error.h"
+#include "objects.h"
+#include "trivet/dlpack.h"
 
 namespace trivet::python {
 namespace {
@@ -39,9 +41,9 @@ nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
-DataType data_type(PyArrayObject* array) {
+DataType data_type(PyArray_Descr* dtype) {
   // `long long` has a number of its own, though it is as wide as `long`.
-  const int given = PyArray_TYPE(array);
+  const int given = dtype->type_num;
   const int number = given == NPY_LONGLONG    ? NPY_INT64
                      : given == NPY_ULONGLONG ? NPY_UINT64
                                               : given;
@@ -50,7 +52,7 @@ DataType data_type(PyArrayObject* array) {
       return type.dtype;
     }
   }
-  const nb::str name(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array))));
+  const nb::str name(nb::handle(reinterpret_cast<PyObject*>(dtype)));
   if (std::string_view(name.c_str()) != name_of(DataType::bf16)) {
     fail(ErrorCode::bad_argument,
          "expected an array of real numbers or booleans, but its type is {}", name.c_str());
@@ -74,6 +76,16 @@ nb::object as_plain_array(nb::handle object) {
   }
 }
 
+Tensor consume_dlpack(const nb::object& capsule) {
+  auto* managed = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  if (managed == nullptr) {
+    throw nb::python_error();
+  }
+  Tensor tensor = from_dlpack(managed);
+  PyCapsule_SetName(capsule.ptr(), "used_dltensor");
+  return tensor;
+}
+
 }  // namespace
 
 void import_numpy() {
@@ -92,12 +104,38 @@ nb::object to_dtype(DataType dtype) {
   return nb::module_::import_("numpy").attr("dtype")(scalar_type);
 }
 
+DataType from_dtype(nb::handle dtype) {
+  const nb::object made = nb::module_::import_("numpy").attr("dtype")(dtype);
+  return data_type(reinterpret_cast<PyArray_Descr*>(made.ptr()));
+}
+
 BorrowedArray borrow_array(nb::handle object) {
   nb::object plain = as_plain_array(object);
   auto* array = reinterpret_cast<PyArrayObject*>(plain.ptr());
   Shape shape(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array));
-  return {.tensor = Tensor::borrow(data_type(array), std::move(shape), PyArray_DATA(array)),
+  return {.tensor = Tensor::borrow(data_type(PyArray_DESCR(array)), std::move(shape),
+                                   PyArray_DATA(array)),
           .array = std::move(plain)};
+}
+
+Tensor share_array(nb::handle object, Access access) {
+  if (!PyArray_Check(object.ptr())) {
+    if (!nb::hasattr(object, "__dlpack__")) {
+      fail(ErrorCode::bad_argument, "expected an array or an object with __dlpack__, not {}",
+           Py_TYPE(object.ptr())->tp_name);
+    }
+    return consume_dlpack(object.attr("__dlpack__")());
+  }
+  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
+  if (!PyArray_ISCARRAY_RO(array)) {
+    fail(ErrorCode::bad_argument,
+         "the array must be C-contiguous, aligned and in this machine's byte order");
+  }
+  if (access == Access::read_write && !PyArray_ISWRITEABLE(array)) {
+    fail(ErrorCode::bad_argument, "the array is read-only");
+  }
+  const Tensor tensor = borrow_array(object).tensor;
+  return Tensor::borrow(tensor.dtype(), tensor.shape(), tensor.data(), hold(object));
 }
 
 nb::object to_array(Tensor tensor) {
@@ -110,6 +148,33 @@ nb::object to_array(Tensor tensor) {
       elements.data(), elements.data() != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr));
   PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr());
   return array;
+}
+
+nb::dict to_arrays(NamedTensors tensors) {
+  nb::dict arrays;
+  for (NamedTensor& named : tensors) {
+    arrays[to_text(named.name)] = to_array(std::move(named.tensor));
+  }
+  return arrays;
+}
+
+NamedTensors borrow_inputs(nb::handle mapping, std::vector<nb::object>& arrays) {
+  if (!PyDict_Check(mapping.ptr()) && !nb::hasattr(mapping, "keys")) {
+    fail(ErrorCode::bad_argument, "expected a dict from the inputs' names to arrays, not {}",
+         Py_TYPE(mapping.ptr())->tp_name);
+  }
+  // A copy, since making an array may run Python code that changes the caller's dict.
+  nb::dict given;
+  given.update(mapping);
+  NamedTensors inputs;
+  for (const auto entry : given) {
+    std::string name = from_text(entry.first, "inputs");
+    BorrowedArray borrowed = with_context([&] { return fmt::format("input '{}'", name); },
+                                          [&] { return borrow_array(entry.second); });
+    inputs.push_back({.name = std::move(name), .tensor = std::move(borrowed.tensor)});
+    arrays.push_back(std::move(borrowed.array));
+  }
+  return inputs;
 }
 
 }  // namespace trivet::python

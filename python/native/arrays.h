@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "trivet/buffer.h"
 #include "trivet/tensor.h"
 
 namespace trivet::python {
@@ -15,6 +16,9 @@ void import_numpy();
 // For bfloat16, which NumPy lacks, this imports ml_dtypes.
 nb::object to_dtype(DataType dtype);
 
+// Takes what numpy.dtype does.
+DataType from_dtype(nb::handle dtype);
+
 // A tensor, and the array whose elements it borrows.
 struct BorrowedArray {
   Tensor tensor;
@@ -25,7 +29,16 @@ struct BorrowedArray {
 // the other byte order.
 BorrowedArray borrow_array(nb::handle object);
 
+// The elements of an array, or of an object with __dlpack__, which the tensor keeps alive. This
+// throws where borrow_array would copy.
+Tensor share_array(nb::handle object, Access access);
+
 // A writable array that keeps the tensor's elements alive.
 nb::object to_array(Tensor tensor);
+
+nb::dict to_arrays(NamedTensors tensors);
+
+// Those of a mapping from the inputs' names, borrowed from `arrays`.
+NamedTensors borrow_inputs(nb::handle mapping, std::vector<nb::object>& arrays);
 
 }  // namespace trivet::python

@@ -1,13 +1,20 @@
 """Running a program."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
 from trivet import _native
-from trivet._program import Program
+from trivet._bindings import Bindings
+from trivet._errors import Error
+from trivet._program import Program, expect_program
+from trivet._resources import Arena, Threads
+
+Inputs = Mapping[str, ArrayLike]
+Outputs = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,14 @@ class Statistics:
     cached_plans: int
 
 
+@dataclass(frozen=True)
+class StreamStatistics:
+    """What became of a stream's frames."""
+
+    delivered: int
+    dropped: int  # for newer ones
+
+
 class Executor:
     """One caller's state over a program: threads, memory and cached plans.
 
@@ -28,22 +43,37 @@ class Executor:
     an executor of its own.
 
     `threads` of 0 means the physical cores that the process may use. `cached_plans` is how many
-    sets of input shapes keep their plans.
+    sets of input shapes keep their plans. A run that needs more than `memory_budget` bytes fails
+    before it allocates them. Executors may share `Threads`, and an `Arena`.
     """
 
-    def __init__(self, program: Program, *, threads: int = 0, cached_plans: int = 16) -> None:
-        if not isinstance(program, Program):
-            raise TypeError(f"expected the result of trivet.compile, not {type(program).__name__}")
+    def __init__(
+        self,
+        program: Program,
+        *,
+        threads: int | Threads = 0,
+        cached_plans: int = 16,
+        memory_budget: int | None = None,
+        arena: Arena | None = None,
+    ) -> None:
+        native = expect_program(program)
         self._program = program
-        self._native = _native.Executor(program._native, threads, cached_plans)
+        self._threads = threads if isinstance(threads, Threads) else Threads(threads)
+        shared = arena._native if arena else None
+        self._native = _native.Executor(
+            native, self._threads._native, shared, cached_plans, memory_budget or 0
+        )
+        self._worker = ThreadPoolExecutor(1, "trivet")  # its thread starts with its first work
 
     def run(
         self,
-        inputs: Mapping[str, ArrayLike],
+        inputs: Inputs | Bindings,
         *,
         entry_point: str | None = None,
         floats: bool = False,
-    ) -> dict[str, NDArray[Any]]:
+        outputs: Iterable[str] | None = None,
+        timeout: float | None = None,
+    ) -> Outputs:
         """Returns the outputs by name, in the model's order. Other threads run meanwhile.
 
         Each input must have the model's data type, and is never written. The outputs belong to the
@@ -51,16 +81,90 @@ class Executor:
 
         With `floats`, a quantised input may also be given as floats, which are quantised for it,
         and quantised outputs come back as float32.
+
+        `outputs` names those that are wanted: what only the others need is not computed. After
+        `timeout` seconds, the run ends with an Error whose code is "timeout".
         """
-        return self._native.run(inputs, entry_point, bool(floats))
+        return self._run(inputs, _native.Request(entry_point, outputs, timeout, False), floats)
+
+    def run_async(
+        self,
+        inputs: Inputs | Bindings,
+        *,
+        entry_point: str | None = None,
+        floats: bool = False,
+        outputs: Iterable[str] | None = None,
+        timeout: float | None = None,
+    ) -> Future[Outputs]:
+        """Like `run`, but returns at once. Runs take place in the order of the calls.
+
+        The future's `cancel` also stops a run that has begun. Leave the inputs alone until it is
+        done. `asyncio.wrap_future` makes it awaitable.
+        """
+        request = _native.Request(entry_point, outputs, timeout, True)
+        given = dict(inputs) if isinstance(inputs, Mapping) else inputs
+        # It stays pending during the run, since a future that is running cannot be cancelled.
+        future: Future[Outputs] = Future()
+        future.add_done_callback(lambda _: request.stop())
+
+        def work() -> None:
+            try:
+                result = self._run(given, request, floats)
+            except Exception as error:
+                if future.set_running_or_notify_cancel():
+                    future.set_exception(error)
+            else:
+                if future.set_running_or_notify_cancel():
+                    future.set_result(result)
+
+        self._worker.submit(work)
+        return future
+
+    def stream(
+        self,
+        frames: Iterable[Inputs],
+        sink: Callable[[int, Outputs], bool | None],
+        *,
+        latest_only: bool = False,
+        entry_point: str | None = None,
+        outputs: Iterable[str] | None = None,
+        timeout: float | None = None,
+    ) -> StreamStatistics:
+        """Runs each of `frames`, while the next is fetched and the last is delivered.
+
+        `sink` gets a frame's number and its outputs, and ends the stream by returning False. With
+        `latest_only`, a frame that is waiting gives way to a newer one. The frames are fetched on
+        one thread and delivered on another, and an exception from either is raised here.
+        """
+
+        def deliver(frame: int, results: Outputs) -> bool:
+            goes_on = sink(frame, results)
+            return goes_on is None or bool(goes_on)
+
+        request = _native.Request(entry_point, outputs, timeout, True)
+        arguments = iter(frames), deliver, bool(latest_only), request
+        try:  # on the worker, so that this thread can take a KeyboardInterrupt
+            return StreamStatistics(*self._worker.submit(self._native.stream, *arguments).result())
+        finally:
+            request.stop()
 
     def state(self, name: str) -> NDArray[Any]:
         """A copy of a state tensor."""
         return self._native.state(name)
 
-    def reset(self) -> None:
-        """Returns every state tensor to its initial value."""
-        self._native.reset()
+    def set_state(self, name: str, value: ArrayLike) -> None:
+        self._native.set_state(name, value)
+
+    def reset(self, name: str | None = None) -> None:
+        """Returns a state tensor to its initial value, or by default all of them."""
+        if name is None:
+            self._native.reset()
+        else:
+            self._native.reset_state(name)
+
+    def release_memory(self) -> None:
+        """For an executor that will be idle: gives back its arena, and keeps plans and state."""
+        self._native.release_memory()
 
     @property
     def program(self) -> Program:
@@ -68,8 +172,16 @@ class Executor:
 
     @property
     def threads(self) -> int:
-        return self._native.threads()
+        return self._threads.count
 
     @property
     def statistics(self) -> Statistics:
         return Statistics(*self._native.statistics())
+
+    def _run(self, inputs: Inputs | Bindings, request: _native.Request, floats: bool) -> Outputs:
+        if not isinstance(inputs, Bindings):
+            return self._native.run(inputs, request, bool(floats))
+        if floats:
+            raise Error("bound memory is never converted, so `floats` does not go with Bindings")
+        with inputs._lock:
+            return self._native.run_bound(inputs._native, request)

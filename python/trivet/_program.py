@@ -1,7 +1,7 @@
 """Compiling or loading a model, and what the result says about itself."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet import _native
+from trivet._graph import Graph
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class NodePlacement:
 class Program:
     """A compiled model: immutable, shared between threads, and independent of its source.
 
-    `compile` or `load` makes one, and an `Executor` runs it.
+    `compile` or `load` makes one, and an `Executor` runs it. It pickles as its .trivet file.
     """
 
     def __init__(self, native: _native.Program) -> None:
@@ -119,9 +120,12 @@ class Program:
         """What `save` writes."""
         return self._native.to_bytes()
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Program"], tuple[bytes]]:
+        return load, (self.to_bytes(),)
+
 
 def compile(
-    model: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    model: str | os.PathLike[str] | bytes | bytearray | memoryview | Graph,
     *,
     backends: Sequence[str] = ("cpu",),
     strict: bool = False,
@@ -129,7 +133,7 @@ def compile(
     optimize: bool = True,
     target: str | None = None,
 ) -> Program:
-    """Compiles a model, given its path or its bytes. Other threads run meanwhile.
+    """Compiles a Graph, or a model given by its path or its bytes.
 
     Each node goes to the first of `backends` that takes it. One that none takes runs on
     "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products.
@@ -138,6 +142,8 @@ def compile(
     """
     names = [backends] if isinstance(backends, str) else list(backends)
     options = _native.CompileOptions(names, strict, precision, optimize, target or "")
+    if isinstance(model, Graph):
+        return Program(_native.compile_graph(model._native, options))
     if isinstance(model, str | os.PathLike):
         return Program(_native.compile_file(model, options))
     return Program(_native.compile_bytes(_contents(model), options))
@@ -157,6 +163,15 @@ def load(
     if isinstance(file, str | os.PathLike):
         return Program(_native.load_file(file, bool(copy), bool(check_weights)))
     return Program(_native.load_bytes(_contents(file), bool(check_weights)))
+
+
+load.__module__ = "trivet"  # the name by which pickles call it
+
+
+def expect_program(program: Program) -> _native.Program:
+    if not isinstance(program, Program):
+        raise TypeError(f"expected the result of trivet.compile, not {type(program).__name__}")
+    return program._native
 
 
 def _contents(model: bytes | bytearray | memoryview) -> NDArray[np.uint8]:

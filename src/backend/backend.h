@@ -38,7 +38,8 @@ class Reporter;
 struct RunContext {
   std::span<std::byte* const> buffers;
   ThreadPool* pool = nullptr;
-  std::byte* scratch = nullptr;  // an area for each of the pool's threads
+  const Interruption* interruption = nullptr;  // a launch that it cuts short must throw
+  std::byte* scratch = nullptr;                // an area for each of the pool's threads
   int64_t scratch_stride = 0;
   uint64_t repetition = 0;  // how often the executor has run this stage: random nodes draw by it
   const Reporter* reporter = nullptr;  // if there is one, a launch times its commands and tells it
@@ -74,7 +75,11 @@ class Partition {
   // Nodes are numbered as they were given to `compile`.
   virtual PackedOperand packed(size_t /*node*/) const { return {}; }
 
-  // `instructions` are those nodes. Their operands have passed the operators' rules.
+  // Whether it can run some of its nodes without the others.
+  virtual bool is_divisible() const { return true; }
+
+  // `instructions` are those nodes, with null for any that is not needed. Their operands have
+  // passed the operators' rules.
   virtual std::unique_ptr<Launch> bind(std::span<const Instruction* const> instructions,
                                        Binding& binding) const = 0;
 };
@@ -101,7 +106,8 @@ const Backend& reference_backend();
 // Tuned kernels on the executor's threads.
 const Backend& cpu_backend();
 
-// Throws, listing the names, if there is none.
+// Built in or registered. If there is none, the first gives null and the second lists the names.
+const Backend* backend_called(std::string_view name);
 const Backend& find_backend(std::string_view name);
 
 }  // namespace trivet

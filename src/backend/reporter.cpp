@@ -55,6 +55,12 @@ void Reporter::report_plain_loop(const Instruction& source, const Interval& time
   trivet::report_plain_loop(observer_, nodes_[source.step], time);
 }
 
+void Reporter::report_call(const CommandSource& source, const char* backend,
+                           const Interval& time) const {
+  const ObservedTask task{.time = time};
+  report(source, {.backend = backend, .kernel = "partition", .tasks = {&task, 1}});
+}
+
 ObservedNode observed_node(const Instruction& instruction) {
   return {.identity = &instruction,
           .name = instruction.name,

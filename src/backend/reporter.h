@@ -27,6 +27,9 @@ class Reporter {
 
   void report_plain_loop(const Instruction& source, const Interval& time) const;
 
+  // One call into a backend whose commands cannot be seen.
+  void report_call(const CommandSource& source, const char* backend, const Interval& time) const;
+
  private:
   Observer& observer_;
   std::vector<ObservedNode> nodes_;  // for each step

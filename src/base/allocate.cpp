@@ -1,6 +1,7 @@
 #include "base/allocate.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <new>
 
@@ -22,6 +23,14 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   }
   return {static_cast<std::byte*>(memory),
           [alignment](std::byte* block) { operator delete(block, alignment); }};
+}
+
+void discard(std::span<std::byte> bytes) {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  void* start = bytes.data();
+  if (size_t size = bytes.size(); std::align(page, page, start, size) != nullptr) {
+    madvise(start, size - (size % page), MADV_DONTNEED);
+  }
 }
 
 }  // namespace trivet

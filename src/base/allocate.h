@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 namespace trivet {
 
@@ -12,6 +13,10 @@ inline constexpr size_t kAlignment = 64;
 
 // Uninitialised. Throws `limit` where the system has no such memory.
 std::shared_ptr<std::byte> allocate(size_t bytes);
+
+// Gives the system back the whole pages among bytes that are about to be freed, which the heap
+// might otherwise keep.
+void discard(std::span<std::byte> bytes);
 
 inline bool is_aligned(const std::byte* address) {
   return reinterpret_cast<uintptr_t>(address) % kAlignment == 0;

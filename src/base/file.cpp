@@ -83,6 +83,10 @@ SharedBytes map_file(const std::filesystem::path& path) {
           .owner = std::shared_ptr<void>(address, [size](void* start) { munmap(start, size); })};
 }
 
+bool is_terminal(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0;
+}
+
 void prefetch(std::span<const std::byte> bytes) {
   const size_t within_page = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
   // Advice: Linux before 5.14 refuses it, and the pages then come as they are read.

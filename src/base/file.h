@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -21,6 +22,8 @@ SharedBytes map_file(const std::filesystem::path& path);
 
 // Has the system map these pages of a file now, which costs far less than a fault for each.
 void prefetch(std::span<const std::byte> bytes);
+
+bool is_terminal(std::FILE* stream);
 
 using Pieces = std::span<const std::span<const std::byte>>;
 

@@ -12,6 +12,15 @@ size_t checked_bytes(DataType dtype, int64_t size) {
   return checked_multiply(size, static_cast<int64_t>(size_of(dtype)));
 }
 
+int64_t count_borrowed(DataType dtype, std::span<const int64_t> shape, const void* data) {
+  const int64_t size = element_count(shape);
+  if (checked_bytes(dtype, size) > 0 && data == nullptr) {
+    fail(ErrorCode::bad_argument, "a tensor of shape [{}] has a null pointer",
+         fmt::join(shape, ", "));
+  }
+  return size;
+}
+
 }  // namespace
 
 int64_t element_count(std::span<const int64_t> shape) {
@@ -51,14 +60,8 @@ Tensor Tensor::zeros(DataType dtype, Shape shape) {
 Tensor Tensor::borrow(DataType dtype, Shape shape, const void* data,
                       std::shared_ptr<const void> owner) {
   Tensor tensor;
-  tensor.dtype_ = dtype;
-  tensor.size_ = element_count(shape);
-  if (checked_bytes(dtype, tensor.size_) > 0 && data == nullptr) {
-    fail(ErrorCode::bad_argument, "a tensor of shape {} has a null pointer", to_string(shape));
-  }
   tensor.shape_ = std::move(shape);
-  tensor.data_ = static_cast<std::byte*>(const_cast<void*>(data));
-  tensor.owner_ = std::move(owner);
+  tensor.refer_to(dtype, tensor.shape_, data, std::move(owner));
   return tensor;
 }
 
@@ -90,6 +93,18 @@ void Tensor::resize(DataType dtype, std::span<const int64_t> shape) {
     capacity_ = capacity;
     owner_ = std::move(memory);
   }
+  set_type(dtype, shape, size);
+}
+
+void Tensor::refer_to(DataType dtype, std::span<const int64_t> shape, const void* data,
+                      std::shared_ptr<const void> owner) {
+  set_type(dtype, shape, count_borrowed(dtype, shape, data));
+  data_ = static_cast<std::byte*>(const_cast<void*>(data));
+  capacity_ = 0;
+  owner_ = std::move(owner);
+}
+
+void Tensor::set_type(DataType dtype, std::span<const int64_t> shape, int64_t size) {
   if (shape.data() != shape_.data() || shape.size() != shape_.size()) {
     shape_.assign(shape.begin(), shape.end());
   }

@@ -37,6 +37,16 @@ std::span<const T> array(const T* items, size_t count, const char* name) {
   return {count > 0 ? present(items, name) : items, count};
 }
 
+template <class Enum>
+Enum read_enum(const auto& given, Enum last, const char* type) {
+  uint32_t number = 0;  // C may have put any there
+  std::memcpy(&number, &given, sizeof(number));
+  if (number > static_cast<uint32_t>(last)) {
+    fail(ErrorCode::bad_argument, "{} is not a {}", number, type);
+  }
+  return static_cast<Enum>(number);
+}
+
 // Makes a handle of what `make` gives.
 template <class Handle, class Make>
 trivet_status create(Handle** handle, const char* name, const Make& make) noexcept {

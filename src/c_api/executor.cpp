@@ -1,17 +1,16 @@
-// The C API's executors, and the outputs that they fill.
-#include "trivet/executor.h"
+#include "c_api/executor.h"
 
 #include "c_api/boundary.h"
 #include "c_api/program.h"
+#include "c_api/tensors.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
-struct trivet_executor {
-  trivet::Executor executor;
+struct trivet_threads {
+  trivet::Threads threads;
 };
 
-struct trivet_outputs {
-  trivet::NamedTensors tensors;
-  std::vector<trivet_tensor> views;
+struct trivet_arena {
+  trivet::Arena arena;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -20,6 +19,7 @@ namespace {
 using trivet::ErrorCode;
 using trivet::fail;
 using trivet::c_api::array;
+using trivet::c_api::borrow;
 using trivet::c_api::create;
 using trivet::c_api::guarded;
 using trivet::c_api::present;
@@ -36,23 +36,6 @@ std::shared_ptr<const void> owner_among(const trivet::NamedTensors& outputs, con
   return nullptr;
 }
 
-trivet::Tensor borrow(const trivet_tensor& input, const trivet::NamedTensors& outputs) {
-  uint32_t dtype = 0;  // C may have put any number there
-  std::memcpy(&dtype, &input.dtype, sizeof(dtype));
-  if (dtype > TRIVET_BOOL) {
-    fail(ErrorCode::bad_argument, "{} is not a trivet_dtype", dtype);
-  }
-  const std::span shape = array(input.shape, input.rank, "shape");
-  trivet::Tensor tensor =
-      trivet::Tensor::borrow(static_cast<trivet::DataType>(dtype), {shape.begin(), shape.end()},
-                             input.data, owner_among(outputs, input.data));
-  if (tensor.byte_size() != input.bytes) {
-    fail(ErrorCode::bad_argument, "{}{} takes {} bytes, but {} were given", name_of(tensor.dtype()),
-         trivet::to_string(tensor.shape()), tensor.byte_size(), input.bytes);
-  }
-  return tensor;
-}
-
 trivet::NamedTensors borrow_all(std::span<const trivet_tensor> inputs,
                                 const trivet::EntryPoint& entry_point,
                                 const trivet::NamedTensors& outputs) {
@@ -64,57 +47,75 @@ trivet::NamedTensors borrow_all(std::span<const trivet_tensor> inputs,
   for (const trivet_tensor& input : inputs) {
     const std::string name =
         input.name != nullptr ? input.name : entry_point.inputs[tensors.size()].name;
-    tensors.push_back({name, trivet::with_context([&] { return fmt::format("input '{}'", name); },
-                                                  [&] { return borrow(input, outputs); })});
+    tensors.push_back({name, trivet::with_context(
+                                 [&] { return fmt::format("input '{}'", name); },
+                                 [&] { return borrow(input, owner_among(outputs, input.data)); })});
   }
   return tensors;
 }
 
-void run(trivet::Executor& executor, const char* name, std::span<const trivet_tensor> inputs,
-         trivet_outputs& outputs) {
-  const trivet::Program& program = executor.program();
-  const trivet::EntryPoint& entry_point =
-      name != nullptr ? program.entry_point(name) : program.entry_points().front();
-  executor.run(entry_point.name, borrow_all(inputs, entry_point, outputs.tensors), outputs.tensors);
-  outputs.views.clear();
-  for (const auto& [output, tensor] : outputs.tensors) {
-    outputs.views.push_back({output.c_str(), static_cast<trivet_dtype>(tensor.dtype()),
-                             tensor.rank(), tensor.shape().data(), tensor.data(),
-                             tensor.byte_size()});
+trivet::ExecutorOptions read_executor_options(const trivet_executor_options* options) {
+  const trivet_executor_options given = trivet::c_api::read_options(options);
+  trivet::ExecutorOptions wanted{.threads = given.threads, .memory_budget = given.memory_budget};
+  if (given.cached_plans > 0) {
+    wanted.cached_plans = given.cached_plans;
   }
+  if (given.shared_threads != nullptr) {
+    wanted.shared_threads = given.shared_threads->threads;
+  }
+  if (given.shared_arena != nullptr) {
+    wanted.shared_arena = given.shared_arena->arena;
+  }
+  return wanted;
+}
+
+void run(trivet::Executor& executor, const trivet::RunOptions& options,
+         std::span<const trivet_tensor> inputs, trivet_outputs& outputs) {
+  const trivet::EntryPoint& entry_point = executor.program().entry_point(options.entry_point);
+  executor.run(borrow_all(inputs, entry_point, outputs.tensors), outputs.tensors, options);
+  outputs.view(outputs.tensors);
 }
 
 }  // namespace
 
-trivet_status trivet_outputs_create(trivet_outputs** outputs) {
-  return create(outputs, "outputs", [] { return trivet_outputs{}; });
-}
-
-void trivet_outputs_free(trivet_outputs* outputs) {
-  delete outputs;
-}
-
-const trivet_tensor* trivet_outputs_at(const trivet_outputs* outputs, size_t index) {
-  return outputs != nullptr && index < outputs->views.size() ? &outputs->views[index] : nullptr;
-}
-
-const trivet_tensor* trivet_outputs_find(const trivet_outputs* outputs, const char* name) {
-  if (outputs == nullptr || name == nullptr) {
-    return nullptr;
+trivet::RunOptions trivet::c_api::read_run_options(const trivet_run_options* options) {
+  const trivet_run_options given = read_options(options);
+  RunOptions wanted{.entry_point = given.entry_point != nullptr ? given.entry_point : ""};
+  for (const char* name : array(given.outputs, given.output_count, "outputs")) {
+    wanted.outputs.emplace_back(present(name, "outputs"));
   }
-  const auto found =
-      std::ranges::find(outputs->views, std::string_view(name), &trivet_tensor::name);
-  return found != outputs->views.end() ? &*found : nullptr;
+  if (given.timeout != 0) {
+    wanted.deadline = deadline_after(given.timeout);
+  }
+  return wanted;
+}
+
+trivet_status trivet_threads_create(int count, trivet_threads** threads) {
+  return create(threads, "threads", [&] { return trivet_threads{trivet::Threads(count)}; });
+}
+
+void trivet_threads_free(trivet_threads* threads) {
+  delete threads;
+}
+
+trivet_status trivet_arena_create(trivet_arena** arena) {
+  return create(arena, "arena", [] { return trivet_arena{}; });
+}
+
+size_t trivet_arena_bytes(const trivet_arena* arena) {
+  return arena != nullptr ? arena->arena.bytes() : 0;
+}
+
+void trivet_arena_free(trivet_arena* arena) {
+  delete arena;
 }
 
 trivet_status trivet_executor_create(const trivet_program* program,
                                      const trivet_executor_options* options,
                                      trivet_executor** executor) {
   return create(executor, "executor", [&] {
-    const trivet_executor_options given = trivet::c_api::read_options(options);
-    trivet::ExecutorOptions wanted{.threads = given.threads};
-    wanted.cached_plans = given.cached_plans > 0 ? given.cached_plans : wanted.cached_plans;
-    return trivet_executor{trivet::Executor(present(program, "program")->program, wanted)};
+    return trivet_executor{
+        trivet::Executor(present(program, "program")->program, read_executor_options(options))};
   });
 }
 
@@ -122,12 +123,12 @@ void trivet_executor_free(trivet_executor* executor) {
   delete executor;
 }
 
-trivet_status trivet_executor_run(trivet_executor* executor, const char* entry_point,
+trivet_status trivet_executor_run(trivet_executor* executor, const trivet_run_options* options,
                                   const trivet_tensor* inputs, size_t input_count,
                                   trivet_outputs* outputs) {
   const trivet_status status = guarded([&] {
-    run(present(executor, "executor")->executor, entry_point, array(inputs, input_count, "inputs"),
-        *present(outputs, "outputs"));
+    run(present(executor, "executor")->executor, trivet::c_api::read_run_options(options),
+        array(inputs, input_count, "inputs"), *present(outputs, "outputs"));
   });
   if (status != TRIVET_OK && outputs != nullptr) {
     outputs->views.clear();
@@ -135,6 +136,33 @@ trivet_status trivet_executor_run(trivet_executor* executor, const char* entry_p
   return status;
 }
 
-trivet_status trivet_executor_reset(trivet_executor* executor) {
-  return guarded([&] { present(executor, "executor")->executor.reset(); });
+trivet_status trivet_executor_get_state(const trivet_executor* executor, const char* name,
+                                        void* data, size_t bytes) {
+  return guarded([&] {
+    const trivet::Tensor state =
+        present(executor, "executor")->executor.state(present(name, "name"));
+    if (state.byte_size() != bytes) {
+      fail(ErrorCode::bad_argument, "state '{}' takes {} bytes, but {} were given", name,
+           state.byte_size(), bytes);
+    }
+    std::copy_n(state.data(), bytes, static_cast<std::byte*>(present(data, "data")));
+  });
+}
+
+trivet_status trivet_executor_set_state(trivet_executor* executor, const trivet_tensor* state) {
+  return guarded([&] {
+    const trivet::Tensor value = borrow(*present(state, "state"));
+    present(executor, "executor")->executor.set_state(present(state->name, "name"), value);
+  });
+}
+
+trivet_status trivet_executor_reset(trivet_executor* executor, const char* name) {
+  return guarded([&] {
+    trivet::Executor& own = present(executor, "executor")->executor;
+    name != nullptr ? own.reset(name) : own.reset();
+  });
+}
+
+trivet_status trivet_executor_release_memory(trivet_executor* executor) {
+  return guarded([&] { present(executor, "executor")->executor.release_memory(); });
 }

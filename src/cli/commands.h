@@ -31,7 +31,7 @@ struct CommonOptions {
 
 struct InputOptions {
   std::vector<std::string> files;  // each [NAME=]FILE
-  io::PictureOptions picture;
+  ImageOptions picture;
   bool floats = false;  // whether floats stand for quantised inputs, and outputs
 };
 
@@ -39,6 +39,8 @@ struct RunOptions {
   InputOptions inputs;
   std::string output;
   std::string labels;
+  bool each = false;  // whether each file without a name is a run of its own
+  std::string list;   // a file that names more of those
 };
 
 struct InspectOptions {

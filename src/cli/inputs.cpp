@@ -188,8 +188,8 @@ void Inputs::place_in_order(std::vector<Item>& items) {
   for (Item& item : items) {
     if (item.slot == nullptr) {
       if (next == open.end()) {
-        fail(ErrorCode::bad_argument, "no input is left for '{}': the model has {}", item.path,
-             count_of(slots_.size(), "input"));
+        fail(ErrorCode::bad_argument, "no input is left for '{}': the model has {}; see --each",
+             item.path, count_of(slots_.size(), "input"));
       }
       item.slot = *next++;
     }
@@ -240,9 +240,10 @@ void Inputs::read(const InputOptions& options) {
   const auto is_picture = [](const Item& item) {
     return std::holds_alternative<io::PictureFile>(item.data.content);
   };
-  if (options.picture != io::PictureOptions{} && std::ranges::none_of(items, is_picture)) {
-    fail(ErrorCode::bad_argument,
-         "--scale, --mean, --std and --bgr are for pictures, and no input is one");
+  if (options.picture != ImageOptions{} && std::ranges::none_of(items, is_picture)) {
+    fail(
+        ErrorCode::bad_argument,
+        "--scale, --mean, --std, --bgr, --fit and --padding are for pictures, and no input is one");
   }
   for (const Item& item : items) {
     fill(item, options);

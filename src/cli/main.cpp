@@ -39,9 +39,13 @@ A picture is resized to the input, whose shape gives the layout. From its pixels
 Without those options, the model's own mean and std hold. If it has none, a quantised input of 8
 bits takes the pixels over its whole range.
 
+A folder, --each or --list makes a run for each file, and prints a line of JSON for each. A bad file
+is reported, and the rest go on. The other FILEs hold for every run, and -o names a folder.
+
 Examples:
   trivet run model.onnx x.npy
   trivet run bert.onnx input_ids=ids.npy attention_mask=mask.npy -o outputs.npz
+  trivet run classifier.tflite photos/ --labels labels.txt > results.jsonl
   trivet run keywords.tflite features.npy --float
   trivet run detector.onnx photo.jpg --bgr --scale 1 --shape 1x3x480x640
   trivet run imagenet.onnx parrot.jpg --labels synset.txt \
@@ -174,18 +178,30 @@ void add_inputs(CLI::App& command, InputOptions& inputs) {
         return std::isfinite(std::strtod(text.c_str(), nullptr)) ? "" : "must be finite";
       },
       "");
-  io::PictureOptions& picture = inputs.picture;
+  ImageOptions& picture = inputs.picture;
   const std::vector<CLI::Option*> numbers = {
       command.add_option("--scale", picture.scale,
                          "By default 1/255, but 1 for an input of plain integers"),
       comma_separated(command.add_option("--mean", picture.mean,
                                          "One number, or one for each channel; by default 0")),
       comma_separated(command.add_option("--std", picture.deviation, "Likewise; by default 1")),
+      command.add_option("--padding", picture.padding, "The pixel value for --fit; by default 0"),
   };
   for (CLI::Option* option : numbers) {
     option->transform(resolve_fraction)->check(finite)->type_name("X")->group("Pictures");
   }
   command.add_flag("--bgr", picture.bgr, "The model takes blue first")->group("Pictures");
+  const auto set_fit = [&picture](const std::string& word) {
+    picture.fit = word == "stretch"     ? Fit::stretch
+                  : word == "letterbox" ? Fit::letterbox
+                                        : Fit::top_left;
+  };
+  command
+      .add_option_function<std::string>("--fit", set_fit,
+                                        "The last two keep the proportions, and pad")
+      ->check(CLI::IsMember({"stretch", "letterbox", "top-left"}).description(""))
+      ->type_name("stretch|letterbox|top-left")
+      ->group("Pictures");
 }
 
 struct Arguments {
@@ -205,6 +221,9 @@ void add_run(CLI::App& app, Arguments& arguments) {
       ->add_option("-o,--output", arguments.run.output, "Save the outputs as .npz, or one as .npy")
       ->type_name("OUT.npz");
   command->add_option("--labels", arguments.run.labels, "Print the five likeliest of these classes")
+      ->type_name("FILE");
+  command->add_flag("--each", arguments.run.each, "Make a run for each FILE that has no NAME=");
+  command->add_option("--list", arguments.run.list, "Likewise for each line of this file, or of -")
       ->type_name("FILE");
   command->callback([&] { run(arguments.common, arguments.run); });
 }

@@ -1,207 +1,99 @@
-// trivet run: one inference on files.
+// trivet run: one inference on files, or one on each of many.
 
-#include <fmt/format.h>
+#include <cstdio>
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-
-#include "base/elements.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "cli/classification.h"
+#include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/fallbacks.h"
-#include "cli/inputs.h"
-#include "cli/json.h"
 #include "cli/model.h"
+#include "cli/progress.h"
+#include "cli/results.h"
 #include "cli/text.h"
-#include "io/npy.h"
-#include "io/npz.h"
-#include "trivet/floats.h"
 
 namespace trivet::cli {
 namespace {
 
-constexpr int64_t kMaxListedElements = 10;
+Results run_on(Executor& executor, Inputs inputs, const RunOptions& options) {
+  inputs.read(options.inputs);
+  return {executor, inputs, options};
+}
 
-struct Labelling {
-  std::vector<Ranking> rankings;
-  std::map<std::string, std::vector<std::string>>
-      values;  // the names of an output's first elements
-
-  std::vector<std::string> names_in(const std::string& output) const {
-    const auto found = values.find(output);
-    return found != values.end() ? found->second : std::vector<std::string>{};
+void run_once(Executor& executor, const Inputs& inputs, const RunOptions& options, bool json) {
+  const Results results = run_on(executor, inputs, options);
+  if (!options.output.empty()) {
+    results.save(options.output);
   }
-};
+  warn_of_fallbacks(executor.program());
+  if (json) {
+    Json::object(results.json()).print();
+  } else if (!options.labels.empty()) {
+    results.print_classes();
+  } else if (options.output.empty()) {
+    results.print_outputs();
+    results.print_classes();
+  }
+}
 
-// Of the elements that are not NaN.
-struct Summary {
-  double minimum = NAN;
-  double maximum = NAN;
-  int64_t place_of_maximum = -1;  // the first, among all elements in order
-  double mean = NAN;
-  size_t nans = 0;
-};
+Json::Fields run_item(Executor& executor, const Inputs& inputs, RunOptions options,
+                      const Batch::Item& item) {
+  options.inputs.files = item.arguments;
+  const Results results = run_on(executor, inputs, options);
+  Json::Fields fields = results.json();
+  if (!options.output.empty()) {
+    const std::filesystem::path path = options.output / item.saved_as;
+    std::error_code ignored;  // saving then says why it cannot
+    create_directories(path.parent_path(), ignored);
+    results.save(path);
+    fields.emplace_back("saved", path.string());
+  }
+  return fields;
+}
 
-Summary summarise(const Tensor& tensor) {
-  Summary summary;
-  double sum = 0;
-  for (int64_t place = 0; const double value : read_elements<double>(tensor)) {
-    if (!std::isnan(value) && !(value <= summary.maximum)) {
-      summary.place_of_maximum = place;
+void run_each(Executor& executor, const Inputs& inputs, const RunOptions& options,
+              const Batch& batch) {
+  if (!options.labels.empty()) {
+    map_file(options.labels);  // or else every item would fail for it
+  }
+  warn_of_fallbacks(executor.program());
+  Progress progress(batch.items.size());
+  size_t failures = 0;
+  for (const Batch::Item& item : batch.items) {
+    Json::Fields fields;
+    try {
+      fields = with_memory_limit([&] { return run_item(executor, inputs, options, item); });
+      progress.hide();
+    } catch (const Error& error) {
+      fields = {{"error", error.what()}};
+      progress.hide();
+      complain(error.what());
+      ++failures;
     }
-    ++place;
-    summary.minimum = std::fmin(summary.minimum, value);
-    summary.maximum = std::fmax(summary.maximum, value);
-    sum += std::isnan(value) ? 0 : value;
-    summary.nans += std::isnan(value) ? 1 : 0;
-  }
-  summary.mean = sum / static_cast<double>(tensor.size() - summary.nans);
-  return summary;
-}
-
-std::string describe_elements(const Tensor& tensor) {
-  if (tensor.size() <= kMaxListedElements) {
-    return with_wide_type(tensor.dtype(), [&]<class T>(T) {
-      constexpr const char* kFormat = std::is_floating_point_v<T> ? "{:.6g}" : "{}";
-      return fmt::format(kFormat, fmt::join(read_elements<T>(tensor), " "));
-    });
-  }
-  const Summary summary = summarise(tensor);
-  const std::string place =
-      summary.place_of_maximum >= 0 ? fmt::format(" at {}", summary.place_of_maximum) : "";
-  return fmt::format("min {:.6g}  max {:.6g}{}  mean {:.6g}{}", summary.minimum, summary.maximum,
-                     place, summary.mean,
-                     summary.nans > 0 ? fmt::format("  {} NaN", summary.nans) : "");
-}
-
-void print_outputs(const NamedTensors& outputs, const Labelling& labelling) {
-  Table table;
-  for (const auto& [name, tensor] : outputs) {
-    table.push_back(
-        {name, name_of(tensor.dtype()) + to_string(tensor.shape()), describe_elements(tensor)});
-    if (const std::vector<std::string> names = labelling.names_in(name); !names.empty()) {
-      const char* more = std::ssize(names) < tensor.size() ? ", ..." : "";
-      table.push_back({"", "", fmt::format("{}{}", fmt::join(names, ", "), more)});
+    fields.emplace(fields.begin(), "input", item.path);
+    fmt::print("{}\n", Json::object(fields).text());
+    if (std::fflush(stdout) != 0) {
+      fail(ErrorCode::bad_argument, "cannot write to standard output");
     }
+    progress.advance();
   }
-  print_table(table);
-}
-
-void print_rankings(const std::vector<Ranking>& rankings) {
-  for (size_t item = 0; item < rankings.size(); ++item) {
-    if (rankings.size() > 1) {
-      fmt::print("Item {}\n", item);
-    }
-    for (const RankedClass& entry : rankings[item]) {
-      fmt::print("{:6.2f}%  {} ({})\n", 100 * entry.probability, printable(entry.label),
-                 entry.index);
-    }
+  if (failures > 0) {
+    fail(ErrorCode::bad_argument, "{} of {} failed", failures,
+         count_of(batch.items.size(), "input"));
   }
-}
-
-Json output_json(const NamedTensor& output, const std::vector<std::string>& names) {
-  const Tensor& tensor = output.tensor;
-  const Summary summary = summarise(tensor);
-  Json::Fields fields = {
-      {"name", output.name},
-      {"dtype", name_of(tensor.dtype())},
-      {"shape", Json::array(tensor.shape())},
-      {"min", summary.minimum},
-      {"max", summary.maximum},
-      {"mean", summary.mean},
-      {"nans", summary.nans},
-  };
-  if (summary.place_of_maximum >= 0) {
-    fields.emplace_back("argmax", summary.place_of_maximum);
-  }
-  if (tensor.size() <= kMaxListedElements) {
-    with_wide_type(tensor.dtype(), [&]<class T>(T) {
-      fields.emplace_back("values", Json::array(read_elements<T>(tensor)));
-    });
-  }
-  if (!names.empty()) {
-    fields.emplace_back("labels", Json::array(names));
-  }
-  return Json::object(fields);
-}
-
-Json ranking_json(const Ranking& ranking) {
-  return Json::array(ranking, [](const RankedClass& entry) {
-    return Json::object(
-        {{"index", entry.index}, {"label", entry.label}, {"probability", entry.probability}});
-  });
-}
-
-void print_json(const NamedTensors& outputs, const Labelling& labelling) {
-  const auto labelled_json = [&](const NamedTensor& output) {
-    return output_json(output, labelling.names_in(output.name));
-  };
-  Json::Fields fields = {{"outputs", Json::array(outputs, labelled_json)}};
-  if (!labelling.rankings.empty()) {
-    fields.emplace_back("top", Json::array(labelling.rankings, ranking_json));
-  }
-  Json::object(fields).print();
-}
-
-void save(const NamedTensors& outputs, const std::filesystem::path& path) {
-  if (path.extension() != ".npy") {
-    write_file(path, io::write_npz(outputs));
-  } else if (outputs.size() == 1) {
-    write_file(path, io::write_npy(outputs[0].tensor));
-  } else {
-    fail(ErrorCode::bad_argument, "a .npy file holds one array, and the model has {}; use .npz",
-         count_of(outputs.size(), "output"));
-  }
-}
-
-// Labels that the user did not ask for must not fail the run.
-Labelling apply_own_labels(const NamedTensors& outputs, const EntryPoint& entry_point,
-                           const Metadata& metadata) {
-  Labelling found;
-  try {
-    for (const NamedTensor& output : outputs) {
-      found.values[output.name] = name_values(output, metadata, kMaxListedElements);
-    }
-    found.rankings = classify_by_own_labels(outputs, entry_point, metadata);
-  } catch (const Error& error) {
-    complain(fmt::format("warning: the model's own labels are left out: {}", error.what()));
-  }
-  return found;
 }
 
 }  // namespace
 
 void run(const CommonOptions& common, const RunOptions& options) {
   const Program program = open_program(common);
-  Inputs inputs(program, common);
-  inputs.read(options.inputs);
-  const EntryPoint& entry_point = inputs.entry_point();
-  const NamedTensors tensors = inputs.tensors();
+  const Inputs inputs(program, common);
+  const std::optional<Batch> batch = find_batch(options, inputs.entry_point());
   Executor executor(program, common.executor);
-  NamedTensors outputs = with_context([&] { return "on the inputs " + inputs.describe(); },
-                                      [&] { return executor.run(entry_point.name, tensors); });
-
-  const bool has_label_file = !options.labels.empty();
-  const Labelling labelling = has_label_file
-                                  ? Labelling{classify(outputs, entry_point, options.labels)}
-                                  : apply_own_labels(outputs, entry_point, program.metadata());
-  if (options.inputs.floats) {
-    outputs = dequantize_outputs(std::move(outputs), entry_point);
-  }
-  if (!options.output.empty()) {
-    save(outputs, options.output);
-  }
-  warn_of_fallbacks(program);
-  if (common.json) {
-    print_json(outputs, labelling);
-  } else if (has_label_file) {
-    print_rankings(labelling.rankings);
-  } else if (options.output.empty()) {
-    print_outputs(outputs, labelling);
-    print_rankings(labelling.rankings);
+  if (batch) {
+    run_each(executor, inputs, options, *batch);
+  } else {
+    run_once(executor, inputs, options, common.json);
   }
 }
 

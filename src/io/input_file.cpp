@@ -88,7 +88,7 @@ std::vector<InputData> read_input_file(const std::filesystem::path& path) {
                       [&] { return read_content(file, lower_case(path.extension())); });
 }
 
-Tensor make_input(const InputData& data, const ValueType& input, const PictureOptions& options) {
+Tensor make_input(const InputData& data, const ValueType& input, const ImageOptions& options) {
   if (const auto* tensor = std::get_if<Tensor>(&data.content)) {
     return convert_input(*tensor, input.dtype);
   }

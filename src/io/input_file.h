@@ -28,6 +28,6 @@ std::vector<InputData> read_input_file(const std::filesystem::path& path);
 
 // A tensor of the input's data type. An array keeps its shape, whether or not that fits. Raw
 // bytes settle one free size by their length.
-Tensor make_input(const InputData& data, const ValueType& input, const PictureOptions& options);
+Tensor make_input(const InputData& data, const ValueType& input, const ImageOptions& options);
 
 }  // namespace trivet::io

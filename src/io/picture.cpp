@@ -8,7 +8,6 @@
 #include <climits>
 #include <cmath>
 #include <cstring>
-#include <vector>
 
 #include "base/allocate.h"
 #include "base/checked.h"
@@ -67,14 +66,6 @@ void check_size(int64_t width, int64_t height) {
   }
 }
 
-// Gives `picture` new samples, and returns them for the caller to fill.
-uint16_t* allocate_samples(Picture& picture) {
-  const size_t count = static_cast<size_t>(picture.width) * picture.height * picture.channels;
-  auto samples = std::reinterpret_pointer_cast<uint16_t>(allocate(count * sizeof(uint16_t)));
-  picture.samples = samples;
-  return samples.get();
-}
-
 Orientation orientation_of(Bytes jpeg) {
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
       exif_data_new_from_data(reinterpret_cast<const unsigned char*>(jpeg.data()), jpeg.size()),
@@ -88,60 +79,61 @@ Orientation orientation_of(Bytes jpeg) {
   return number >= 1 && number <= kOrientations.size() ? kOrientations[number - 1] : Orientation{};
 }
 
-Picture turn_upright(const Picture& stored, Orientation orientation) {
+Picture turn_upright(const Picture& picture, Orientation orientation) {
   if (orientation == Orientation{}) {
-    return stored;
+    return picture;
   }
-  Picture upright = stored;
+  const Image& stored = picture.image;
+  const std::shared_ptr<std::byte> pixels = allocate(stored.pixels.size());
+  Image upright = stored;
+  upright.pixels = {pixels.get(), stored.pixels.size()};
   if (orientation.transposed) {
     std::swap(upright.width, upright.height);
   }
-  uint16_t* next = allocate_samples(upright);
-  for (int y = 0; y < upright.height; ++y) {
-    for (int x = 0; x < upright.width; ++x) {
-      const int column = orientation.transposed ? y : x;
-      const int row = orientation.transposed ? x : y;
-      const uint16_t* pixel =
-          stored.pixel(orientation.from_right ? stored.width - 1 - column : column,
-                       orientation.from_bottom ? stored.height - 1 - row : row);
-      next = std::copy_n(pixel, stored.channels, next);
+  const int64_t pixel_size = std::ssize(stored.pixels) / (stored.width * stored.height);
+  std::byte* next = pixels.get();
+  for (int64_t y = 0; y < upright.height; ++y) {
+    for (int64_t x = 0; x < upright.width; ++x) {
+      int64_t column = orientation.transposed ? y : x;
+      int64_t row = orientation.transposed ? x : y;
+      column = orientation.from_right ? stored.width - 1 - column : column;
+      row = orientation.from_bottom ? stored.height - 1 - row : row;
+      next = std::copy_n(&stored.pixels[((row * stored.width) + column) * pixel_size], pixel_size,
+                         next);
     }
   }
-  return upright;
+  return {upright, pixels};
 }
 
-// What one row or column of a resized picture takes from the original's.
-struct Taps {
-  int first = 0;
-  std::vector<float> weights;  // they sum to 1
-};
-
-// Not stb_image_resize, whose triangle filter aborts on some ratios.
-Taps triangle_taps(int index, int from, int to) {
-  const double step = static_cast<double>(from) / to;
-  const double radius = std::max(step, 1.0);
-  const double centre = ((index + 0.5) * step) - 0.5;
-  Taps taps{.first = std::max(0, static_cast<int>(std::ceil(centre - radius)))};
-  double total = 0;
-  for (int source = taps.first; source < from && source < centre + radius; ++source) {
-    total += taps.weights.emplace_back(1 - (std::abs(source - centre) / radius));
+PixelFormat format_of(int channels, bool wide) {
+  using enum PixelFormat;
+  if (channels == 1) {
+    return wide ? grey16 : grey;
   }
-  for (float& weight : taps.weights) {
-    weight /= total;
-  }
-  return taps;
+  return channels == 3 ? (wide ? rgb16 : rgb) : (wide ? rgba16 : rgba);
 }
 
-// Each sample of `mixed` is a weighted sum of those at its place in consecutive runs of `source`.
-template <class Sample>
-void mix(const Taps& taps, const Sample* source, std::span<double> mixed) {
-  std::ranges::fill(mixed, 0);
-  source += taps.first * mixed.size();
-  for (const double weight : taps.weights) {
-    for (double& sum : mixed) {
-      sum += weight * *source++;
-    }
+// Without pixels if stb cannot decode it.
+Picture decode(const stbi_uc* bytes, int size) {
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  if (stbi_info_from_memory(bytes, size, &width, &height, &channels) == 0) {
+    return {};
   }
+  check_size(width, std::abs(int64_t{height}));  // negative in top-down BMPs
+  // A PNG's header does not tell whether one of its colours stands for transparent.
+  channels = channels == 2 || bytes[0] == 0x89 ? 4 : channels;
+  const bool wide = stbi_is_16_bit_from_memory(bytes, size) != 0;
+  const std::shared_ptr<void> pixels(
+      wide ? static_cast<void*>(
+                 stbi_load_16_from_memory(bytes, size, &width, &height, nullptr, channels))
+           : stbi_load_from_memory(bytes, size, &width, &height, nullptr, channels),
+      stbi_image_free);
+  const size_t count = pixels ? size_t{wide ? 2U : 1U} * width * height * channels : 0;
+  return {
+      {format_of(channels, wide), width, height, {static_cast<std::byte*>(pixels.get()), count}},
+      pixels};
 }
 
 }  // namespace
@@ -150,7 +142,7 @@ bool is_picture(Bytes file) {
   return is_jpeg(file) || is_bmp(file) || as_text(file).starts_with("\x89PNG\r\n\x1a\n");
 }
 
-Picture decode_picture(Bytes file, int channels) {
+Picture decode_picture(Bytes file) {
   if (file.size() > INT_MAX) {
     fail(ErrorCode::limit, "a picture's file may have up to 2 GiB, not {} bytes", file.size());
   }
@@ -159,45 +151,13 @@ Picture decode_picture(Bytes file, int channels) {
     fail(ErrorCode::malformed, "the picture is cut short: it has {} of its {} bytes", file.size(),
          word_at(file, kBmpFileSizeOffset));
   }
-  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
-  const auto size = static_cast<int>(file.size());
-  Picture picture{.channels = channels};
-  if (stbi_info_from_memory(bytes, size, &picture.width, &picture.height, nullptr) != 0) {
-    check_size(picture.width, std::abs(int64_t{picture.height}));  // negative in top-down BMPs
-    picture.samples.reset(
-        stbi_load_16_from_memory(bytes, size, &picture.width, &picture.height, nullptr, channels),
-        stbi_image_free);
-  }
-  if (!picture.samples) {
+  const Picture picture =
+      decode(reinterpret_cast<const stbi_uc*>(file.data()), static_cast<int>(file.size()));
+  if (!picture.owner) {
     fail(ErrorCode::malformed, "the picture is cut short, damaged or of a rare kind ({})",
          stbi_failure_reason());
   }
   return is_jpeg(file) ? turn_upright(picture, orientation_of(file)) : picture;
-}
-
-Picture resize(const Picture& picture, int64_t width, int64_t height) {
-  if (width == picture.width && height == picture.height) {
-    return picture;
-  }
-  check_size(width, height);
-  Picture resized{.width = static_cast<int>(width),
-                  .height = static_cast<int>(height),
-                  .channels = picture.channels};
-  std::vector<Taps> columns(resized.width);
-  for (int x = 0; x < resized.width; ++x) {
-    columns[x] = triangle_taps(x, picture.width, resized.width);
-  }
-  std::vector<double> row(static_cast<size_t>(picture.width) * picture.channels);
-  std::vector<double> pixel(picture.channels);
-  uint16_t* next = allocate_samples(resized);
-  for (int y = 0; y < resized.height; ++y) {
-    mix(triangle_taps(y, picture.height, resized.height), picture.samples.get(), row);
-    for (const Taps& column : columns) {
-      mix(column, row.data(), pixel);
-      next = std::ranges::transform(pixel, next, [](double sum) { return std::lround(sum); }).out;
-    }
-  }
-  return resized;
 }
 
 }  // namespace trivet::io

@@ -128,6 +128,20 @@ struct NormOptions {
   bool centred = true;
 };
 
+// y[r] = clamp(bias + the sum over t of weights[r][t] * the row at x + starts[r] + t * stride)
+struct RowMix {
+  const void* x = nullptr;
+  int64_t element_size = 4;  // uint8, uint16 or float
+  const int64_t* starts = nullptr;
+  int64_t stride = 0;
+  int64_t taps = 0;
+  ConstRows weights;
+  float bias = 0;
+  Clamp clamp;
+  Rows y;
+  Extent extent;
+};
+
 constexpr bool has_micro_kernel(UnaryFunction function) {
   return function <= UnaryFunction::cos && function != UnaryFunction::sign;
 }
@@ -160,6 +174,7 @@ struct MicroKernels {
   void (*pair_columns)(ConstRows x, Rows y, Extent extent);
   void (*pair_rows)(ConstRows x, Rows y, Extent extent);
 
+  void (*mix_rows)(const RowMix& mix);
   void (*reduce_pixels)(const PixelReduction& reduction);
   // y[r] = scale * the reduction of row r
   void (*reduce_rows)(Reduction reduction, ConstRows x, float scale, float* y, Extent extent);

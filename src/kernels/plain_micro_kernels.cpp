@@ -186,6 +186,26 @@ void join_planes(ConstByteRows planes, int64_t element_size, uint8_t* y, int64_t
   });
 }
 
+void mix_rows(const RowMix& mix) {
+  const auto element = [&](int64_t i) -> float {
+    switch (mix.element_size) {
+      case 1:
+        return static_cast<const uint8_t*>(mix.x)[i];
+      case 2:
+        return static_cast<const uint16_t*>(mix.x)[i];
+      default:
+        return static_cast<const float*>(mix.x)[i];
+    }
+  };
+  for_each_element(mix.extent, [&](int64_t row, int64_t c) {
+    float sum = mix.bias;
+    for (int64_t tap = 0; tap < mix.taps; ++tap) {
+      sum += mix.weights[row][tap] * element(mix.starts[row] + (tap * mix.stride) + c);
+    }
+    mix.y[row][c] = clamped(sum, mix.clamp);
+  });
+}
+
 void reduce_pixels(const PixelReduction& pixels) {
   for_each_element({pixels.windows.count, pixels.channels}, [&](int64_t window, int64_t channel) {
     const ConstRows input = pixels.input.from(0, (window * pixels.windows.step) + channel);
@@ -281,6 +301,7 @@ MicroKernels plain_micro_kernels() {
       .join_planes = join_planes,
       .pair_columns = pair_columns,
       .pair_rows = pair_rows,
+      .mix_rows = mix_rows,
       .reduce_pixels = reduce_pixels,
       .reduce_rows = reduce_rows,
       .column_deviations = column_deviations,

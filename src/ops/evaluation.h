@@ -36,6 +36,7 @@ class Evaluation {
     return has(i) ? read<T>(i).front() : if_absent;
   }
 
+  size_t output_count() const { return outputs_.size(); }
   Tensor& output(size_t i = 0) const { return outputs_[i]->tensor; }
   Sequence& output_sequence() const { return outputs_[0]->sequence; }
 

@@ -14,7 +14,7 @@ template <class T>
 decltype(auto) shown(const T& value) {
   if constexpr (std::is_same_v<T, DataType>) {
     return name_of(value);
-  } else if constexpr (std::is_class_v<T>) {
+  } else if constexpr (std::is_class_v<T> && !std::is_same_v<T, std::string>) {
     return to_string(value);
   } else {
     return value;

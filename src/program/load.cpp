@@ -1,5 +1,6 @@
 #include "trivet/load.h"
 
+#include "backend/backend.h"
 #include "base/allocate.h"
 #include "base/error.h"
 #include "program/assemble.h"
@@ -17,6 +18,15 @@ void prefetch_forms(const Blueprint& blueprint) {
   }
 }
 
+// The file may name a backend that another application registered. Its nodes are placed again.
+void drop_absent_backends(CompileOptions& options) {
+  const auto is_absent = [](const std::string& name) { return backend_called(name) == nullptr; };
+  if (std::erase_if(options.backends, is_absent) > 0) {
+    options.backends.emplace_back(cpu_backend().name());
+    options.strict = false;
+  }
+}
+
 Program open(const SharedBytes& bytes, const LoadOptions& options) {
   Blueprint blueprint =
       file::read(bytes, options.check_weights ? file::Check::everything : file::Check::structure);
@@ -25,6 +35,7 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
   if (!known || !is_usable(*known)) {
     blueprint.options.target.clear();
   }
+  drop_absent_backends(blueprint.options);
   Weights weights(Weights::Source::lasting);
   const auto [data, packed_count, moved_count] = assemble(blueprint, weights);
   prefetch_forms(blueprint);
@@ -38,7 +49,8 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
   }
   if (moved_count > 0) {
     data->notices.push_back(
-        fmt::format("{} of the file's nodes were placed again, since their backends declined them",
+        fmt::format("{} of the file's nodes were placed again, since their backends are absent "
+                    "or declined them",
                     moved_count));
   }
   data->image.loaded = bytes;

@@ -29,6 +29,7 @@ struct Stage {
     ValueId value;
     Slot slot;
     bool decides_shapes = false;  // so its elements are part of a plan's key
+    bool intermediate = false;    // an earlier step makes it
   };
 
   struct Output {

@@ -84,7 +84,9 @@ class StageBuilder {
       if (value.constant() != nullptr) {
         stage_.values.back().constant_type = value.type();
       } else if (!value.producer() || !is_here(*value.producer())) {
-        stage_.inputs.push_back({.value = entry->second, .slot = slots_.of(value)});
+        stage_.inputs.push_back({.value = entry->second,
+                                 .slot = slots_.of(value),
+                                 .intermediate = value.producer().has_value()});
       }
     }
     return entry->second;

@@ -6,15 +6,15 @@
 #include "base/error.h"
 
 namespace trivet {
-namespace {
 
-bool fits(const Tensor& tensor, const ValueType& type) {
+void expect_fit(const Tensor& tensor, DataType dtype, const std::optional<Dims>& shape,
+                std::string_view name, const char* role) {
   const auto same = [](int64_t size, const Dim& dim) { return !dim.is_known() || dim == size; };
-  return tensor.dtype() == type.dtype &&
-         (!type.shape || std::ranges::equal(tensor.shape(), *type.shape, same));
+  if (tensor.dtype() != dtype || (shape && !std::ranges::equal(tensor.shape(), *shape, same))) {
+    fail(ErrorCode::bad_argument, "{} '{}' must be {}, but is {}{}", role, name,
+         to_string(ValueType{dtype, shape}), name_of(tensor.dtype()), to_string(tensor.shape()));
+  }
 }
-
-}  // namespace
 
 Signature::Signature(const std::vector<GraphInput>& inputs) {
   std::map<std::string, std::vector<Place>> places;
@@ -38,10 +38,8 @@ void Signature::check(std::span<const Datum> inputs, const std::vector<bool>& gi
   const auto is_given = [&](size_t i) { return given.empty() || given[i]; };
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto& [name, type] = inputs_[i];
-    const Tensor& tensor = inputs[i].tensor;
-    if (is_given(i) && !type.sequence && !fits(tensor, type)) {
-      fail(ErrorCode::bad_argument, "input '{}' must be {}, but is {}{}", name, to_string(type),
-           name_of(tensor.dtype()), to_string(tensor.shape()));
+    if (is_given(i) && !type.sequence) {
+      expect_fit(inputs[i].tensor, type.dtype, type.shape, name);
     }
   }
 

@@ -10,6 +10,10 @@
 
 namespace trivet {
 
+// Throws, naming the tensor, unless it has that type, and those of the sizes that are known.
+void expect_fit(const Tensor& tensor, DataType dtype, const std::optional<Dims>& shape,
+                std::string_view name, const char* role = "input");
+
 class Signature {
  public:
   Signature() = default;

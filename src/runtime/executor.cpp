@@ -1,163 +1,108 @@
 #include "trivet/executor.h"
 
-#include <algorithm>
 #include <mutex>
 
 #include "base/error.h"
-#include "base/processor.h"
 #include "program/find_name.h"
-#include "runtime/frame.h"
+#include "runtime/bindings_data.h"
+#include "runtime/entry_runner.h"
+#include "threads/work_queue.h"
 
 namespace trivet {
 namespace {
 
-int thread_count(const ExecutorOptions& options) {
-  if (options.threads < 0 || options.threads > kMaxThreads) {
-    fail(ErrorCode::bad_argument, "threads must be from 1 to {}, or 0 for all cores, but is {}",
-         kMaxThreads, options.threads);
+// An earlier run's results must not pass for those of one that failed.
+template <class Work>
+void clearing_on_failure(NamedTensors* outputs, const Work& work) {
+  try {
+    with_memory_limit(work);
+  } catch (...) {
+    if (outputs != nullptr) {
+      outputs->clear();
+    }
+    throw;
   }
-  return options.threads > 0 ? options.threads : std::min(usable_cores(), kMaxThreads);
 }
-
-bool is_aligned(const Tensor& tensor) {
-  return reinterpret_cast<uintptr_t>(tensor.data()) % size_of(tensor.dtype()) == 0;
-}
-
-void copy_into(const Tensor& from, Tensor& to) {
-  to.resize(from.dtype(), from.shape());
-  std::copy_n(from.data(), from.byte_size(), to.data());
-}
-
-// A run reads one and writes the other, so a run that fails changes nothing.
-struct State {
-  Tensor current;
-  Tensor next;
-};
-
-// One executor's means of running one entry point.
-class EntryRunner {
- public:
-  EntryRunner(const ProgramData& data, size_t index, std::vector<State>& states)
-      : data_(data),
-        interface_(data.entry_points[index]),
-        entry_(data.entries[index]),
-        states_(states),
-        frame_(entry_.routine),
-        given_(interface_.inputs.size()) {}
-
-  void run(const NamedTensors& inputs, NamedTensors& outputs, Workspace& workspace) {
-    Frame::Call call(frame_);
-    set_inputs(inputs, call);
-    outputs.resize(interface_.outputs.size());
-    const std::vector<Routine::Output>& results = entry_.routine.outputs;
-    const auto destination = [&](size_t i) -> Tensor& {
-      return i < outputs.size() ? outputs[i].tensor
-                                : states_[entry_.states[i - outputs.size()]].next;
-    };
-    // A stage writes straight into the destination, which its slot holds for the length of the run.
-    const auto swap_exclusive = [&] {
-      for (size_t i = 0; i < results.size(); ++i) {
-        if (results[i].exclusive) {
-          std::swap(call.output(i).tensor, destination(i));
-        }
-      }
-    };
-
-    swap_exclusive();
-    call.run(workspace, given_);
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (!results[i].exclusive) {
-        copy_into(call.output(i).tensor, destination(i));
-      }
-    }
-    swap_exclusive();
-
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      outputs[i].name = interface_.outputs[i].name;
-    }
-    advance_states();
-  }
-
- private:
-  void set_inputs(const NamedTensors& inputs, Frame::Call& call) {
-    std::fill(given_.begin(), given_.end(), false);
-    for (size_t place = 0; place < inputs.size(); ++place) {
-      const auto& [name, tensor] = inputs[place];
-      const size_t i = find_name(interface_.inputs, name, "input", place);
-      if (given_[i]) {
-        fail(ErrorCode::bad_argument, "input '{}' is given twice", name);
-      }
-      given_[i] = true;
-      if (is_aligned(tensor)) {
-        call.input(i).tensor = tensor;
-      } else {
-        copy_into(tensor, call.input(i).tensor);
-      }
-    }
-    for (size_t i = 0; i < given_.size(); ++i) {
-      const TensorInfo& info = interface_.inputs[i];
-      if (!given_[i] && entry_.fallbacks[i] != nullptr) {
-        call.input(i).tensor = *entry_.fallbacks[i];
-        given_[i] = true;
-      } else if (!given_[i] && !info.optional) {
-        fail(ErrorCode::bad_argument, "input '{}' is missing: it must be {}", info.name,
-             to_string(ValueType{info.dtype, info.shape}));
-      }
-    }
-    for (size_t i = 0; i < entry_.states.size(); ++i) {
-      call.input(given_.size() + i).tensor = states_[entry_.states[i]].current;
-    }
-  }
-
-  void advance_states() {
-    for (const size_t place : entry_.states) {
-      const auto& [current, next] = states_[place];
-      if (next.shape() != current.shape()) {
-        fail(ErrorCode::bad_argument, "state '{}' has the shape {}, but is assigned {}",
-             data_.states[place].name, to_string(current.shape()), to_string(next.shape()));
-      }
-    }
-    for (const size_t place : entry_.states) {
-      std::swap(states_[place].current, states_[place].next);
-    }
-  }
-
-  const ProgramData& data_;
-  const EntryPoint& interface_;
-  const Entry& entry_;
-  std::vector<State>& states_;
-  Frame frame_;
-  std::vector<bool> given_;
-};
 
 }  // namespace
+
+std::chrono::steady_clock::time_point deadline_after(double seconds) {
+  constexpr double kForever = 1e9;  // which the clock can still count
+  if (!(seconds >= 0)) {
+    fail(ErrorCode::bad_argument, "a timeout cannot be {} seconds", seconds);
+  }
+  const std::chrono::duration<double> wait(std::min(seconds, kForever));
+  return std::chrono::steady_clock::now() + duration_cast<std::chrono::nanoseconds>(wait);
+}
 
 struct Executor::Impl {
   Impl(Program source, const ExecutorOptions& options)
       : program(std::move(source)),
         data(program.data()),
-        workspace(thread_count(options), std::max<size_t>(options.cached_plans, 1),
-                  options.observer),
+        workspace(options),
         states(data.states.size()) {
     runners.reserve(data.entries.size());
     for (size_t i = 0; i < data.entries.size(); ++i) {
       runners.emplace_back(data, i, states);
     }
-    reset();
+    for (const std::shared_ptr<const Tensor>& initial : data.initial_states) {
+      workspace.state_bytes += 2 * initial->byte_size();
+    }
+    workspace.expect_within_budget(0, 0);
+    for (size_t i = 0; i < states.size(); ++i) {
+      reset(i);
+    }
   }
 
-  void reset() {
-    for (size_t i = 0; i < states.size(); ++i) {
-      copy_into(*data.initial_states[i], states[i].current);
-    }
+  void reset(size_t state) { copy_into(*data.initial_states[state], states[state].current); }
+
+  void run(const EntryPoint& entry_point, const EntryRunner::Request& request,
+           const RunOptions& options) {
+    const Interruption interruption{options.stop, options.deadline};
+    const std::unique_lock lock = interruption.lock(mutex);
+    workspace.interruption = interruption;
+    runners[&entry_point - data.entry_points.data()].run(request, workspace);
+  }
+
+  void run(std::string_view entry_point, const NamedTensors& inputs, NamedTensors& outputs,
+           const RunOptions& options) {
+    clearing_on_failure(&outputs != &inputs ? &outputs : nullptr, [&] {
+      run(program.entry_point(entry_point), {inputs, outputs, options.outputs}, options);
+    });
+  }
+
+  void run(BindingsData& bindings, const RunOptions& options) {
+    clearing_on_failure(&bindings.outputs, [&] {
+      const BindingsData::Use use(bindings);
+      if (&bindings.program.data() != &data) {
+        fail(ErrorCode::bad_argument, "the bindings are for another program");
+      }
+      const std::string& name = bindings.entry_point.name;
+      if (!options.entry_point.empty() && options.entry_point != name) {
+        fail(ErrorCode::bad_argument, "the bindings are for the entry point '{}', not for '{}'",
+             name, options.entry_point);
+      }
+      run(bindings.entry_point,
+          {bindings.inputs, bindings.outputs, options.outputs, bindings.output_bindings}, options);
+      bindings.note_success();
+    });
+  }
+
+  template <class Work>
+  auto post(Work work) {
+    const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));
+    auto future = task->get_future();
+    queue.post([task] { (*task)(); });
+    return future;
   }
 
   Program program;
   const ProgramData& data;
-  std::mutex mutex;
+  std::timed_mutex mutex;
   Workspace workspace;
   std::vector<State> states;
   std::vector<EntryRunner> runners;
+  WorkQueue queue;  // last, so that its runs end before anything that they use
 };
 
 Executor::Executor(Program program, const ExecutorOptions& options)
@@ -167,12 +112,14 @@ Executor::Executor(Executor&& other) noexcept = default;
 Executor& Executor::operator=(Executor&& other) noexcept = default;
 Executor::~Executor() = default;
 
-NamedTensors Executor::run(const NamedTensors& inputs) {
-  return run(program().entry_points().front().name, inputs);
+NamedTensors Executor::run(const NamedTensors& inputs, const RunOptions& options) {
+  NamedTensors outputs;
+  run(inputs, outputs, options);
+  return outputs;
 }
 
-void Executor::run(const NamedTensors& inputs, NamedTensors& outputs) {
-  run(program().entry_points().front().name, inputs, outputs);
+void Executor::run(const NamedTensors& inputs, NamedTensors& outputs, const RunOptions& options) {
+  impl_->run(options.entry_point, inputs, outputs, options);
 }
 
 NamedTensors Executor::run(std::string_view entry_point, const NamedTensors& inputs) {
@@ -183,16 +130,26 @@ NamedTensors Executor::run(std::string_view entry_point, const NamedTensors& inp
 
 void Executor::run(std::string_view entry_point, const NamedTensors& inputs,
                    NamedTensors& outputs) {
-  const std::scoped_lock lock(impl_->mutex);
-  try {
-    const size_t entry = find_name(impl_->data.entry_points, entry_point, "entry point");
-    with_memory_limit([&] { impl_->runners[entry].run(inputs, outputs, impl_->workspace); });
-  } catch (...) {
-    if (&outputs != &inputs) {
-      outputs.clear();  // an earlier run's results must not pass for this one's
-    }
-    throw;
-  }
+  impl_->run(entry_point, inputs, outputs, {});
+}
+
+void Executor::run(Bindings& bindings, const RunOptions& options) {
+  impl_->run(bindings.data(), options);
+}
+
+std::future<NamedTensors> Executor::run_async(NamedTensors inputs, RunOptions options) {
+  return impl_->post(
+      [impl = impl_.get(), inputs = std::move(inputs), options = std::move(options)] {
+        NamedTensors outputs;
+        impl->run(options.entry_point, inputs, outputs, options);
+        return outputs;
+      });
+}
+
+std::future<void> Executor::run_async(Bindings& bindings, RunOptions options) {
+  return impl_->post([impl = impl_.get(), data = &bindings.data(), options = std::move(options)] {
+    impl->run(*data, options);
+  });
 }
 
 Tensor Executor::state(std::string_view name) const {
@@ -200,9 +157,34 @@ Tensor Executor::state(std::string_view name) const {
   return impl_->states[find_name(impl_->data.states, name, "state")].current.clone();
 }
 
+void Executor::set_state(std::string_view name, const Tensor& value) {
+  const std::scoped_lock lock(impl_->mutex);
+  const size_t index = find_name(impl_->data.states, name, "state");
+  const TensorInfo& info = impl_->data.states[index];
+  expect_fit(value, info.dtype, info.shape, name, "state");
+  copy_into(value, impl_->states[index].current);
+}
+
 void Executor::reset() {
   const std::scoped_lock lock(impl_->mutex);
-  impl_->reset();
+  for (size_t i = 0; i < impl_->states.size(); ++i) {
+    impl_->reset(i);
+  }
+}
+
+void Executor::reset(std::string_view name) {
+  const std::scoped_lock lock(impl_->mutex);
+  impl_->reset(find_name(impl_->data.states, name, "state"));
+}
+
+void Executor::release_memory() {
+  const std::scoped_lock lock(impl_->mutex);
+  impl_->workspace.arena.release();
+  impl_->workspace.tensors = {};
+}
+
+const Arena& Executor::arena() const {
+  return impl_->workspace.arena;
 }
 
 const Program& Executor::program() const {
@@ -210,7 +192,7 @@ const Program& Executor::program() const {
 }
 
 int Executor::threads() const {
-  return impl_->workspace.pool.size();
+  return impl_->workspace.threads.count();
 }
 
 ExecutorStatistics Executor::statistics() const {

@@ -73,18 +73,23 @@ Frame::Call::~Call() {
   frame_.empty(frame_.routine_.transient);
 }
 
-void Frame::Call::run(Workspace& workspace, const std::vector<bool>& given) {
+void Frame::Call::run(Workspace& workspace, const Demand& demand) {
   const Routine& routine = frame_.routine_;
-  routine.signature.check(frame_.slots_, given);
+  routine.signature.check(frame_.slots_, demand.given);
+  workspace.interruption.check();
   for (size_t i = 0; i < routine.steps.size(); ++i) {
+    if (!demand.needs(routine.steps[i])) {
+      continue;
+    }
     StepState& state = frame_.states_[i];
     if (const auto* stage = std::get_if<Stage>(&routine.steps[i])) {
-      Plan& plan = state.plans.plan_for(*stage, frame_.slots_, workspace);
-      plan.run(frame_.slots_, workspace, state.runs++);
+      Plan& plan = state.plans.plan_for(*stage, frame_.slots_, demand, workspace);
+      plan.run(frame_.slots_, demand, workspace, state.runs++);
     } else {
       const auto& step = std::get<DynamicStep>(routine.steps[i]);
       with_context([&] { return step.instruction.describe(); },
                    [&] { frame_.run_dynamic(step, state, workspace); });
+      workspace.interruption.check();
     }
     frame_.empty(routine.expiring[i]);
   }

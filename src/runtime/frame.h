@@ -24,8 +24,7 @@ class Frame {
     Datum& input(size_t i) { return frame_.slots_[i]; }
     Datum& output(size_t i) { return frame_.slots_[frame_.routine_.outputs[i].slot]; }
 
-    // `given` says which inputs were set; empty means all.
-    void run(Workspace& workspace, const std::vector<bool>& given = {});
+    void run(Workspace& workspace, const Demand& demand = {});
 
    private:
     Frame& frame_;

@@ -2,30 +2,25 @@
 
 #include <algorithm>
 
+#include "base/allocate.h"
 #include "base/checked.h"
 #include "base/integer.h"
 #include "runtime/shape_evaluator.h"
 
 namespace trivet {
 
-Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Workspace& workspace) {
-  Binding binding{.threads = workspace.pool.size()};
+Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
+           const Workspace& workspace) {
+  Binding binding{.threads = workspace.threads.count()};
   const ShapeEvaluator shapes(stage, slots, binding.values);
   for (const Stage::Input& input : stage.inputs) {
     const Location location = binding.memory.add_buffer();
     binding.values[input.value].location = location;
     inputs_.push_back({input.slot, location.buffer});
+    intermediate_bytes_ += input.intermediate ? binding.values[input.value].bytes() : 0;
   }
-
-  std::vector<const Instruction*> instructions;
-  for (const Stage::Part& part : stage.parts) {
-    instructions.clear();
-    for (const uint32_t step : part.steps) {
-      instructions.push_back(&stage.instructions[step]);
-    }
-    launches_.push_back(part.partition->bind(instructions, binding));
-  }
-  bind_outputs(stage, binding);
+  bind_parts(stage, demand, binding);
+  bind_outputs(stage, demand, binding);
 
   const ArenaLayout& layout = binding.memory.lay_out();
   arena_bytes_ = layout.bytes;
@@ -44,8 +39,25 @@ Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Workspace& wo
   }
 }
 
-void Plan::bind_outputs(const Stage& stage, Binding& binding) {
+void Plan::bind_parts(const Stage& stage, const Demand& demand, Binding& binding) {
+  const std::vector<bool> needed = demand.needed_instructions(stage);
+  std::vector<const Instruction*> instructions;
+  for (const Stage::Part& part : stage.parts) {
+    instructions.clear();
+    for (const uint32_t step : part.steps) {
+      instructions.push_back(needed[step] ? &stage.instructions[step] : nullptr);
+    }
+    if (std::ranges::count(instructions, nullptr) < std::ssize(instructions)) {
+      launches_.push_back(part.partition->bind(instructions, binding));
+    }
+  }
+}
+
+void Plan::bind_outputs(const Stage& stage, const Demand& demand, Binding& binding) {
   for (const Stage::Output& output : stage.outputs) {
+    if (!demand.needs(output.slot)) {
+      continue;
+    }
     const BoundValue& value = binding.values[output.value];
     const Location source = binding.locate(output.value);
     const Location buffer = binding.memory.add_buffer();
@@ -55,32 +67,55 @@ void Plan::bind_outputs(const Stage& stage, Binding& binding) {
                         .exclusive = output.exclusive,
                         .dtype = value.dtype,
                         .shape = value.shape,
+                        .bytes = value.bytes(),
                         .source = in_place ? Location{} : source});
   }
 }
 
-void Plan::run(std::span<Datum> slots, Workspace& workspace, uint64_t repetition) {
-  buffers_[MemoryMap::kArena] = workspace.arena.reserve(arena_bytes_);
-  for (const Input& input : inputs_) {
-    buffers_[input.buffer] = slots[input.slot].tensor.data();
+size_t Plan::tensor_bytes(const Demand& demand) const {
+  int64_t bytes = intermediate_bytes_;
+  for (const Output& output : outputs_) {
+    bytes = checked_add(bytes, demand.binding_of(output.slot) != nullptr ? 0 : output.bytes);
   }
+  return bytes;
+}
+
+void Plan::provide_outputs(std::span<Datum> slots, const Demand& demand, Workspace& workspace) {
   for (const Output& output : outputs_) {
     Tensor& tensor = slots[output.slot].tensor;
-    if (output.exclusive) {
+    if (const OutputBinding* binding = demand.binding_of(output.slot)) {
+      binding->place(tensor, output.shape);
+    } else if (output.exclusive) {
       tensor.resize(output.dtype, output.shape);
     } else {
       workspace.tensors.provide(tensor, output.dtype, output.shape);
     }
     buffers_[output.buffer] = tensor.data();
   }
+}
+
+void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspace,
+               uint64_t repetition) {
+  // Each thread's scratch follows the tensors. Neighbouring cache lines are fetched in pairs.
+  const int64_t scratch_start = round_up<int64_t>(arena_bytes_, 2 * kAlignment);
   const int64_t stride = round_up<int64_t>(scratch_bytes_, 2 * kAlignment);
-  const RunContext context{
-      .buffers = buffers_,
-      .pool = &workspace.pool,
-      .scratch = workspace.scratch.reserve(checked_multiply(stride, workspace.pool.size())),
-      .scratch_stride = stride,
-      .repetition = repetition,
-      .reporter = reporter_.get()};
+  const int64_t bytes =
+      checked_add(scratch_start, checked_multiply(stride, workspace.threads.count()));
+  const std::unique_lock turn = workspace.interruption.lock(workspace.arena.data().mutex);
+  std::byte* arena = workspace.reserve(bytes, tensor_bytes(demand));
+
+  buffers_[MemoryMap::kArena] = arena;
+  for (const Input& input : inputs_) {
+    buffers_[input.buffer] = slots[input.slot].tensor.data();
+  }
+  provide_outputs(slots, demand, workspace);
+  const RunContext context{.buffers = buffers_,
+                           .pool = &workspace.threads.pool(),
+                           .interruption = &workspace.interruption,
+                           .scratch = arena + scratch_start,
+                           .scratch_stride = stride,
+                           .repetition = repetition,
+                           .reporter = reporter_.get()};
   ExecutorStatistics& statistics = workspace.statistics;
   statistics.arena_bytes = std::max<size_t>(statistics.arena_bytes, arena_bytes_);
   statistics.peak_live_bytes = std::max<size_t>(statistics.peak_live_bytes, peak_live_bytes_);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/reporter.h"
-#include "program/program_data.h"
+#include "runtime/demand.h"
 #include "runtime/workspace.h"
 
 namespace trivet {
@@ -15,11 +15,12 @@ namespace trivet {
 class Plan {
  public:
   // Binds to the shapes of the inputs in `slots`, and to the elements of those that decide shapes.
-  Plan(const Stage& stage, std::span<const Datum> slots, const Workspace& workspace);
+  Plan(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
+       const Workspace& workspace);
 
   // Reads the stage's inputs from their slots and writes its outputs to theirs. Once those and the
   // workspace have grown to size, it allocates nothing.
-  void run(std::span<Datum> slots, Workspace& workspace, uint64_t repetition);
+  void run(std::span<Datum> slots, const Demand& demand, Workspace& workspace, uint64_t repetition);
 
  private:
   struct Input {
@@ -33,10 +34,14 @@ class Plan {
     bool exclusive;
     DataType dtype;
     Shape shape;
+    int64_t bytes;
     Location source;  // where to copy it from; absent if it is computed in its own buffer
   };
 
-  void bind_outputs(const Stage& stage, Binding& binding);
+  void bind_parts(const Stage& stage, const Demand& demand, Binding& binding);
+  void bind_outputs(const Stage& stage, const Demand& demand, Binding& binding);
+  size_t tensor_bytes(const Demand& demand) const;
+  void provide_outputs(std::span<Datum> slots, const Demand& demand, Workspace& workspace);
 
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
@@ -47,6 +52,7 @@ class Plan {
   int64_t arena_bytes_ = 0;
   int64_t peak_live_bytes_ = 0;
   int64_t scratch_bytes_ = 0;
+  int64_t intermediate_bytes_ = 0;  // of the inputs that earlier steps made
 };
 
 }  // namespace trivet

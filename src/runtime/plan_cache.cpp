@@ -6,7 +6,7 @@
 
 namespace trivet {
 
-void PlanCache::make_key(const Stage& stage, std::span<const Datum> slots) {
+void PlanCache::make_key(const Stage& stage, std::span<const Datum> slots, const Demand& demand) {
   key_.clear();
   for (const Stage::Input& input : stage.inputs) {
     const Tensor& tensor = slots[input.slot].tensor;
@@ -19,14 +19,20 @@ void PlanCache::make_key(const Stage& stage, std::span<const Datum> slots) {
                   reinterpret_cast<std::byte*>(key_.data() + start));
     }
   }
+  for (const Stage::Output& output : stage.outputs) {
+    if (!demand.needs(output.slot)) {
+      key_.push_back(output.slot);
+    }
+  }
 }
 
-Plan& PlanCache::plan_for(const Stage& stage, std::span<const Datum> slots, Workspace& workspace) {
-  make_key(stage, slots);
+Plan& PlanCache::plan_for(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
+                          Workspace& workspace) {
+  make_key(stage, slots, demand);
   auto found = std::ranges::find(entries_, key_, &Entry::key);
   if (found == entries_.end()) {
     const auto start = Interval::Clock::now();
-    Entry entry{key_, std::make_unique<Plan>(stage, slots, workspace)};
+    Entry entry{key_, std::make_unique<Plan>(stage, slots, demand, workspace)};
     ExecutorStatistics& statistics = workspace.statistics;
     if (entries_.size() < workspace.plans_per_stage) {
       entries_.push_back(std::move(entry));

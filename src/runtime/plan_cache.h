@@ -1,4 +1,5 @@
-// One stage's plans, kept by key: the inputs' shapes, and the elements of those that decide shapes.
+// One stage's plans, kept by key: the inputs' shapes, the elements of those that decide shapes, and
+// the outputs that are left out.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,8 @@ class PlanCache {
  public:
   // The plan for what is in `slots`, bound now if it is not at hand. When the cache is full, the
   // plan unused for longest goes.
-  Plan& plan_for(const Stage& stage, std::span<const Datum> slots, Workspace& workspace);
+  Plan& plan_for(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
+                 Workspace& workspace);
 
  private:
   using Key = std::vector<int64_t>;
@@ -23,7 +25,7 @@ class PlanCache {
     std::unique_ptr<Plan> plan;
   };
 
-  void make_key(const Stage& stage, std::span<const Datum> slots);
+  void make_key(const Stage& stage, std::span<const Datum> slots, const Demand& demand);
 
   Key key_;
   std::vector<Entry> entries_;  // the latest used first, so a repeated shape takes one comparison

@@ -59,6 +59,10 @@ void ShapeEvaluator::infer(const Instruction& instruction) {
                                               : Operand{types_[input], values_[input].known});
   }
   std::vector<ValueType> types = infer_types(instruction.op, operands_);
+  if (types.size() != instruction.outputs.size()) {
+    fail(ErrorCode::bad_argument, "its rule gave {} outputs at first, and now gives {}",
+         instruction.outputs.size(), types.size());
+  }
   for (size_t i = 0; i < types.size(); ++i) {
     set_type(instruction.outputs[i], std::move(types[i]));
   }

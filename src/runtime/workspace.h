@@ -2,43 +2,49 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
-#include "base/allocate.h"
+#include "base/interruption.h"
 #include "runtime/tensor_pool.h"
 #include "threads/thread_pool.h"
 #include "trivet/executor.h"
 
 namespace trivet {
 
-// Memory that only grows, and keeps nothing when it does.
-class GrowingBuffer {
- public:
-  std::byte* reserve(int64_t bytes) {
-    if (bytes > capacity_) {
-      capacity_ = -1;
-      memory_.reset();  // first, so that the old and the new are never held together
-      memory_ = allocate(bytes);
-      capacity_ = bytes;
-    }
-    return memory_.get();
-  }
+// Whoever holds the mutex may use the memory.
+struct ArenaData {
+  std::timed_mutex mutex;
+
+  size_t capacity() const { return capacity_; }
+
+  // It keeps nothing when it grows.
+  std::byte* reserve(size_t bytes);
+  void release();
 
  private:
   std::shared_ptr<std::byte> memory_;
-  int64_t capacity_ = -1;
+  size_t capacity_ = 0;
 };
 
 struct Workspace {
-  Workspace(int threads, size_t plans, Observer* watcher)
-      : pool(threads), plans_per_stage(plans), observer(watcher) {}
+  explicit Workspace(const ExecutorOptions& options);
 
-  ThreadPool pool;
+  // Throws, stating the need, if these and the states are more than the budget.
+  void expect_within_budget(size_t arena_bytes, size_t tensor_bytes) const;
+
+  // The same, and then the arena's memory. The caller holds its mutex.
+  std::byte* reserve(size_t arena_bytes, size_t tensor_bytes) const;
+
+  Threads threads;
+  Arena arena;
+  bool shares_arena;
   size_t plans_per_stage;
-  Observer* observer;  // may be null
-  GrowingBuffer arena;
-  GrowingBuffer scratch;
+  size_t memory_budget;    // 0 if there is none
+  size_t state_bytes = 0;  // which count against it
+  Observer* observer;      // may be null
   TensorPool tensors;
   ExecutorStatistics statistics;
+  Interruption interruption;  // of the run in hand
 };
 
 }  // namespace trivet

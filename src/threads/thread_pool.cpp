@@ -43,20 +43,23 @@ ThreadPool::~ThreadPool() {
   }
 }
 
-void ThreadPool::run(std::span<const Job> jobs, Work& work) {
+void ThreadPool::run(std::span<const Job> jobs, Work& work, const Interruption& interruption) {
   const KernelFloatMode mode;
   if (size() == 1 || std::ranges::all_of(jobs, [](const Job& job) { return job.tasks <= 1; })) {
     for (size_t job = 0; job < jobs.size(); ++job) {
       for (uint32_t task = 0; task < jobs[job].tasks; ++task) {
+        interruption.check();
         work.run_task(job, task, 0);
       }
     }
     return;
   }
 
+  const std::unique_lock turn = interruption.lock(turn_);
   start_workers();
   jobs_ = jobs;
   work_ = &work;
+  interruption_ = &interruption;
   finished_.store(0, std::memory_order_relaxed);
   for (Lane& lane : lanes_) {
     lane.progress.store(0, std::memory_order_relaxed);
@@ -69,6 +72,7 @@ void ThreadPool::run(std::span<const Job> jobs, Work& work) {
   // Every task is now taken, so all are finished once the workers have left.
   open_ = false;
   spin_until([this] { return joined_ == 0; });
+  interruption.check();
 }
 
 // After a fork, the handles name threads that do not exist here, or even other ones. They can be
@@ -114,6 +118,12 @@ void ThreadPool::serve(int thread) {
   }
 }
 
+void ThreadPool::run_task(size_t job, uint32_t task, int thread) {
+  if (!interruption_->is_due()) {
+    work_->run_task(job, task, thread);
+  }
+}
+
 void ThreadPool::take_part(int thread) {
   uint64_t earlier_tasks = 0;
   for (size_t job = 0; job < jobs_.size(); ++job) {
@@ -126,7 +136,7 @@ void ThreadPool::take_part(int thread) {
     if (tasks == 1 && barrier) {
       // A chain of small jobs stays with the caller, rather than hop from cache to cache.
       if (thread == 0) {
-        work_->run_task(job, 0, thread);
+        run_task(job, 0, thread);
         done = 1;
       }
     } else {
@@ -155,7 +165,7 @@ uint32_t ThreadPool::drain(size_t lane, size_t job, int thread) {
       return done;
     }
     if (progress.compare_exchange_weak(seen, ticket + 1, std::memory_order_relaxed)) {
-      work_->run_task(job, static_cast<uint32_t>(first + (ticket - start)), thread);
+      run_task(job, static_cast<uint32_t>(first + (ticket - start)), thread);
       seen = ticket + 1;
       ++done;
     }

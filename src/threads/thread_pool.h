@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/interruption.h"
+
 namespace trivet {
 
 struct Job {
@@ -37,8 +39,9 @@ class ThreadPool {
 
   int size() const { return static_cast<int>(lanes_.size()); }
 
-  // Returns when every task has run, in KernelFloatMode. One caller at a time.
-  void run(std::span<const Job> jobs, Work& work);
+  // Returns when every task has run, in KernelFloatMode. Callers that need the workers take
+  // turns. Once the interruption is due, no more tasks start, and it is thrown.
+  void run(std::span<const Job> jobs, Work& work, const Interruption& interruption = {});
 
  private:
   static constexpr size_t kLine = 128;  // neighbouring cache lines are fetched in pairs
@@ -51,14 +54,17 @@ class ThreadPool {
   void forget_inherited_workers();
   void start_workers();
   void serve(int thread);
+  void run_task(size_t job, uint32_t task, int thread);
   void take_part(int thread);
   uint32_t drain(size_t lane, size_t job, int thread);
 
+  std::timed_mutex turn_;
   std::vector<Lane> lanes_;
   std::vector<std::thread> workers_;
   int process_ = 0;  // the one that started them
   std::span<const Job> jobs_;
   Work* work_ = nullptr;
+  const Interruption* interruption_ = nullptr;
   alignas(kLine) std::atomic<uint64_t> finished_ = 0;    // tasks
   alignas(kLine) std::atomic<uint32_t> generation_ = 0;  // counts the lists
   std::atomic<bool> stopping_ = false;

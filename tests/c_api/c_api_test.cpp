@@ -97,7 +97,7 @@ TEST_F(CApi, StateLastsUntilAReset) {
   ASSERT_EQ(run(), TRIVET_OK);
   ASSERT_EQ(run(), TRIVET_OK);
   EXPECT_THAT(output("earlier"), ElementsAre(12));
-  ASSERT_EQ(trivet_executor_reset(executor), TRIVET_OK);
+  ASSERT_EQ(trivet_executor_reset(executor, nullptr), TRIVET_OK);
   ASSERT_EQ(run(), TRIVET_OK);
   EXPECT_THAT(output("earlier"), ElementsAre(0));
 }
@@ -156,7 +156,8 @@ TEST_F(CApi, ABadInputIsNamedAndLeavesTheExecutorUsable) {
   EXPECT_TRUE(refuses({"b", TRIVET_FLOAT32, 2, shape.data(), b.data(), 4}, "takes 8 bytes"));
   EXPECT_TRUE(refuses({"b", TRIVET_FLOAT32, 2, nullptr, b.data(), 8}, "'shape' is null"));
   EXPECT_TRUE(refuses({"b", TRIVET_FLOAT32, 2, shape.data(), nullptr, 8}, "input 'b'"));
-  EXPECT_TRUE(is_refused(trivet_executor_run(executor, "none", nullptr, 0, outputs),
+  const trivet_run_options elsewhere = {.size = sizeof(elsewhere), .entry_point = "none"};
+  EXPECT_TRUE(is_refused(trivet_executor_run(executor, &elsewhere, nullptr, 0, outputs),
                          TRIVET_BAD_ARGUMENT, "'none'"));
 }
 
@@ -166,7 +167,7 @@ TEST_F(CApi, NullIsRefusedOrGivesNothing) {
                          "'program' is null"));
   EXPECT_EQ(none, nullptr);
   EXPECT_TRUE(is_refused(trivet_load_file("x", 0, nullptr), TRIVET_BAD_ARGUMENT, "is null"));
-  EXPECT_TRUE(is_refused(trivet_executor_reset(nullptr), TRIVET_BAD_ARGUMENT, "is null"));
+  EXPECT_TRUE(is_refused(trivet_executor_reset(nullptr, nullptr), TRIVET_BAD_ARGUMENT, "is null"));
   EXPECT_EQ(trivet_program_input(nullptr, nullptr, 0), nullptr);
   EXPECT_EQ(trivet_program_metadata(program, nullptr), nullptr);
 }
@@ -176,7 +177,7 @@ TEST_F(CApi, EachThreadHasItsOwnLastError) {
   EXPECT_EQ(trivet_load_memory(file.data(), 100, 0, &none), TRIVET_MALFORMED);
   std::thread([] {
     EXPECT_STREQ(trivet_last_error(), "");
-    trivet_executor_reset(nullptr);
+    trivet_executor_reset(nullptr, nullptr);
   }).join();
   EXPECT_THAT(trivet_last_error(), HasSubstr("cut short"));
 }

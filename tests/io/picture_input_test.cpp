@@ -10,13 +10,13 @@ namespace {
 using enum DataType;
 
 // Two pixels side by side.
-Tensor input(DataType dtype, const Dims& shape, const io::PictureOptions& options = {}) {
+Tensor input(DataType dtype, const Dims& shape, const ImageOptions& options = {}) {
   return io::picture_input(bytes_of(bmp_file(2, 1, {0, 51, 102, 153, 204, 255})), dtype, shape,
                            options);
 }
 
 testing::AssertionResult refused(DataType dtype, const Dims& shape, const std::string& text,
-                                 const io::PictureOptions& options = {}) {
+                                 const ImageOptions& options = {}) {
   return fails([&] { input(dtype, shape, options); }, ErrorCode::bad_argument, text);
 }
 
@@ -35,7 +35,7 @@ TEST(PictureInput, IsFromZeroToOneForFloats) {
 }
 
 TEST(PictureInput, IsNormalisedInTheModelsOrderOfChannels) {
-  const io::PictureOptions options{.scale = 2, .mean = {4, 2, 0}, .deviation = {2}, .bgr = true};
+  const ImageOptions options{.scale = 2, .mean = {4, 2, 0}, .deviation = {2}, .bgr = true};
   EXPECT_TRUE(matches(input(f32, {1, 2, 3}, options),
                       Tensor::from<float>({1, 2, 3}, {100, 50, 0, 253, 203, 153})));
 }

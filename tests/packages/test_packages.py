@@ -88,6 +88,9 @@ def test_a_cmake_project_finds_it(prefix):
     assert run("build/compile_once", model, "m.trivet", picture) == "class 0\n"
     assert run("build/classify", "m.trivet", picture).startswith("class 0, ")
     assert run("build/running_mean").endswith("mean 5\n")
+    printed = run("build/custom_operator", DEMO / "swish.onnx")
+    x = np.arange(-2, 2)
+    np.testing.assert_allclose(np.float32(printed.split()), 2 * x / (1 + np.exp(-x / 2)), 1e-5)
 
 
 @pytest.mark.parametrize("package", ["trivet", "trivet-runtime"])

@@ -99,7 +99,6 @@ def test_files_find_their_inputs(arguments):
         ("a.npy one.npz", ["one.npz", "'other'"]),
         ("a=unnamed.npz b.npy", ["unnamed.npz", "'a'"]),
         ("a.npy b=absent.npy", ["'absent.npy'"]),
-        ("a.npy .", ["folder"]),
         ("a=a.npy named.npz", ["'a'", "twice"]),
         ("a.npy b.npy wide.npy", ["wide.npy", "2 inputs"]),
         ("wide.npy b.npy", ["'a'", "wide.npy", "[batch, 3]", "[2, 4]"]),

@@ -71,6 +71,31 @@ TEST_P(MicroKernelTest, RoundsToBf16AndMultipliesThat) {
   }
 }
 
+TEST_P(MicroKernelTest, MixesRows) {
+  for (int64_t columns = 1; columns <= 100; ++columns) {
+    for (const int64_t size : {1, 2, 4}) {
+      ASSERT_TRUE(agrees([&](const MicroKernels& micro, Memory& memory) {
+        const int64_t taps = 1 + (columns % 4);
+        const std::array<int64_t, 2> starts = {3, 0};
+        const int64_t count = 3 + (taps * columns);
+        const void* x = size == 4 ? static_cast<const void*>(memory.floats(count))
+                                  : memory.integers<uint8_t>(size * count);
+        micro.mix_rows({.x = x,
+                        .element_size = size,
+                        .starts = starts.data(),
+                        .stride = columns,
+                        .taps = taps,
+                        .weights = memory.rows({2, taps}),
+                        .bias = 0.5F,
+                        .clamp = columns % 5 == 0 ? Clamp{0, kInfinity} : Clamp{},
+                        .y = memory.rows({2, columns}),
+                        .extent = {2, columns}});
+      })) << columns
+          << " elements of " << size;
+    }
+  }
+}
+
 TEST_P(MicroKernelTest, SlidesAlongLines) {
   for (int64_t variant = 0; variant < kSlidingVariants; ++variant) {
     ASSERT_TRUE(agrees([&](const MicroKernels& micro, Memory& memory) {

@@ -135,7 +135,7 @@ void CommandList::place(const MemoryMap& memory) {
 
 void CommandList::run_and_report(Work& work, const RunContext& context) const {
   TimedWork timed_work(work, jobs_);
-  context.pool->run(jobs_, timed_work);
+  context.pool->run(jobs_, timed_work, *context.interruption);
   uint32_t index = 0;
   for (size_t i = 0; i < commands_.size(); ++i) {
     index = i > 0 && sources_[i].instruction == sources_[i - 1].instruction ? index + 1 : 0;
@@ -152,7 +152,7 @@ Fence CommandList::submit(const RunContext& context) {
   if (context.reporter != nullptr) {
     run_and_report(execution, context);
   } else {
-    context.pool->run(jobs_, execution);
+    context.pool->run(jobs_, execution, *context.interruption);
   }
   if (!execution.failure()) {
     return {};

@@ -48,23 +48,27 @@ class CpuPartition final : public Partition {
                                Binding& binding) const override {
     auto list = std::make_unique<CommandList>(micro_kernels(target_.instruction_set));
     std::vector<Emitter> emitters;
+    std::vector<const Rule*> rules;
     emitters.reserve(nodes_.size());
     for (size_t i = 0; i < nodes_.size(); ++i) {
-      emitters.emplace_back(binding, *instructions[i], target_, nodes_[i].packed.form.tensor.get(),
-                            *list);
+      if (instructions[i] != nullptr) {
+        emitters.emplace_back(binding, *instructions[i], target_,
+                              nodes_[i].packed.form.tensor.get(), *list);
+        rules.push_back(nodes_[i].rule);
+      }
     }
-    for (size_t i = 0; i < nodes_.size();) {
+    for (size_t i = 0; i < emitters.size();) {
       const auto lower_next = [&] {
         size_t joined = 0;
         for (const auto lower_several : {lower_separable, lower_chain}) {
           joined = joined > 0 ? joined : lower_several(std::span(emitters).subspan(i));
         }
         if (joined == 0) {
-          lower(*nodes_[i].rule, emitters[i]);
+          lower(*rules[i], emitters[i]);
         }
         i += std::max<size_t>(joined, 1);
       };
-      with_context([&] { return instructions[i]->describe(); }, lower_next);
+      with_context([&] { return emitters[i].instruction().describe(); }, lower_next);
     }
     return list;
   }

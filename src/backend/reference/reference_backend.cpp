@@ -59,6 +59,7 @@ class ReferenceLaunch final : public Launch {
   Fence submit(const RunContext& context) override {
     try {
       for (const Call& call : calls_) {
+        context.interruption->check();
         const auto run_call = [&] {
           with_context([&] { return call.instruction->describe(); }, [&] { run(call, context); });
         };
@@ -84,7 +85,9 @@ class ReferencePartition final : public Partition {
                                Binding& binding) const override {
     auto launch = std::make_unique<ReferenceLaunch>();
     for (const Instruction* instruction : instructions) {
-      launch->add(*instruction, Site(binding, *instruction));
+      if (instruction != nullptr) {
+        launch->add(*instruction, Site(binding, *instruction));
+      }
     }
     return launch;
   }

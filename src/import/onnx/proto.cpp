@@ -375,6 +375,21 @@ ModelProto parse_model(std::span<const std::byte> bytes) {
                       : "the file is not an ONNX model");
 }
 
+Header parse_header(std::span<const std::byte> bytes) {
+  const auto text = [](std::string_view message, uint32_t number) {
+    const std::optional<Fields> field = find_field(message, delimited(number));
+    return field ? field->bytes() : "";
+  };
+  try {
+    const std::string_view model = as_text(bytes);
+    const std::string_view graph = text(model, 7);
+    return {text(model, 2), text(model, 4),  text(model, 6),
+            text(graph, 2), text(graph, 10), integer_field(model, 5, 0)};
+  } catch (const protozero::exception&) {
+    return {};
+  }
+}
+
 TensorProto parse_tensor(std::span<const std::byte> bytes) {
   try {
     TensorProto tensor = read_tensor(as_text(bytes));

@@ -101,6 +101,19 @@ struct ModelProto {
   Properties metadata;
 };
 
+// What a model says of itself, beside its metadata.
+struct Header {
+  std::string_view producer;
+  std::string_view domain;
+  std::string_view description;
+  std::string_view graph_name;
+  std::string_view graph_description;
+  int64_t version = 0;
+};
+
+// Empty for bytes that are not a model.
+Header parse_header(std::span<const std::byte> bytes);
+
 // Both throw `malformed` for bytes that are not a whole message of that kind.
 ModelProto parse_model(std::span<const std::byte> bytes);
 TensorProto parse_tensor(std::span<const std::byte> bytes);

@@ -2,16 +2,13 @@
 
 #include "import/onnx/table.h"
 #include "import/onnx/types.h"
+#include "ops/custom.h"
 
 namespace trivet::onnx {
 namespace {
 
 // Functions that call others can make a small file stand for any number of nodes.
 constexpr size_t kMaxNodes = 2'000'000;
-
-std::string operator_name(const NodeProto& node) {
-  return fmt::format("{}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op_type);
-}
 
 std::string_view node_name(const NodeProto& node) {
   if (!node.name.empty()) {
@@ -23,6 +20,10 @@ std::string_view node_name(const NodeProto& node) {
 // Null, with the reasons added to the blockers, if the table does not cover the node.
 const Lowering* choose_lowering(const Call& call, const std::string& name, BlockerList& blockers) {
   const std::string op = operator_name(call.node());
+  if (is_registered_operator(op)) {
+    static constexpr Lowering kCustom = {.lower = lower_custom};
+    return &kCustom;
+  }
   const Lowering* lowering = find_lowering(op, call.opset());
   if (lowering == nullptr) {
     const bool known = find_lowering(op, kEnd) != nullptr;
@@ -155,7 +156,7 @@ void Scope::lower_node(const NodeProto& node) {
 std::optional<Items> Scope::try_lowering(Call& call, const std::string& name) {
   const NodeProto& node = call.node();
   const auto function = import_.functions.find({node.domain, node.op_type, node.overload});
-  if (function != import_.functions.end()) {
+  if (function != import_.functions.end() && !is_registered_operator(operator_name(node))) {
     return call_function(*function->second, call, name);
   }
   const Lowering* lowering = choose_lowering(call, name, import_.blockers);

@@ -55,6 +55,10 @@ const std::vector<Lowering>& all_lowerings() {
   return table;
 }
 
+std::string operator_name(const NodeProto& node) {
+  return fmt::format("{}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op_type);
+}
+
 const Lowering* find_lowering(std::string_view name, int64_t opset) {
   const std::vector<Lowering>& table = all_lowerings();
   const auto after = std::ranges::upper_bound(table, std::pair(name, opset), {}, key_of);

@@ -29,6 +29,12 @@ const std::vector<Lowering>& all_lowerings();
 // Null if there is none.
 const Lowering* find_lowering(std::string_view name, int64_t opset);
 
+// As the table has it.
+std::string operator_name(const NodeProto& node);
+
+// For an operator that the application has registered, which comes before the table's.
+Items lower_custom(Call& call);
+
 // The rows of each file in lowerings/.
 using Lowerings = std::span<const Lowering>;
 Lowerings activation_lowerings();

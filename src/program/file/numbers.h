@@ -21,7 +21,7 @@ using Operators = std::tuple<
     op::Unique, op::MakeSequence, op::SequenceInsert, op::SequenceErase, op::SequenceAt,
     op::SequenceLength, op::SplitToSequence, op::ConcatSequence, op::ShapeOf, op::Identity,
     op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Range, op::Conv, op::ConvTranspose,
-    op::Pool, op::PoolIndices, op::Col2Im, op::Resize>;
+    op::Pool, op::PoolIndices, op::Col2Im, op::Resize, op::Custom>;
 
 constexpr auto enumerators(DataType /*tag*/) {
   using enum DataType;
@@ -120,6 +120,7 @@ TRIVET_MEMBERS(op::Rescaling, &T::zero_point, &T::multiplier, &T::result);
 TRIVET_MEMBERS(op::IntegerLstmCell::Gate, &T::input, &T::hidden, &T::peephole, &T::norm,
                &T::flat_variance);
 TRIVET_MEMBERS(op::Window, &T::strides, &T::dilations, &T::pads, &T::padding);
+TRIVET_MEMBERS(op::Attribute, &T::name, &T::integers, &T::floats, &T::texts);
 TRIVET_MEMBERS(op::If, &T::then_branch, &T::else_branch);
 TRIVET_MEMBERS(op::Loop, &T::body, &T::carried);
 TRIVET_MEMBERS(op::Require, &T::message);
@@ -185,6 +186,7 @@ TRIVET_MEMBERS(op::Col2Im, &T::window);
 TRIVET_MEMBERS(op::Resize, &T::interpolation, &T::coordinates, &T::rounding, &T::axes,
                &T::aspect_ratio, &T::cubic_coefficient, &T::exclude_outside, &T::antialias,
                &T::outside, &T::step_bits);
+TRIVET_MEMBERS(op::Custom, &T::name, &T::attributes);
 
 #undef TRIVET_MEMBERS
 

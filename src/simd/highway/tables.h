@@ -15,6 +15,7 @@
   void add_winograd(kernels::MicroKernels& table);                                     \
   void add_elementwise(kernels::MicroKernels& table);                                  \
   void add_movement(kernels::MicroKernels& table);                                     \
+  void add_resampling(kernels::MicroKernels& table);                                   \
   void add_reductions(kernels::MicroKernels& table);                                   \
   void add_integer_products(kernels::IntegerMicroKernels& table, InstructionSet set);  \
   void add_integer_staging(kernels::IntegerMicroKernels& table);                       \
@@ -31,6 +32,7 @@
     add_winograd(result);                                                              \
     add_elementwise(result);                                                           \
     add_movement(result);                                                              \
+    add_resampling(result);                                                            \
     add_reductions(result);                                                            \
     add_integer_products(result.integer, set);                                         \
     add_integer_staging(result.integer);                                               \

@@ -1,0 +1,46 @@
+// The caller's memory, for a run to read or write where it lies: see trivet/bindings.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#pragma GCC visibility push(default)
+namespace trivet {
+
+enum class Access : uint8_t { read, read_write };
+
+// A handle: copies stand for the same memory.
+class Buffer {
+ public:
+  // The memory must outlive every copy of the handle, which `owner` can see to.
+  static Buffer writable(std::span<std::byte> bytes, std::shared_ptr<const void> owner = nullptr);
+  static Buffer read_only(std::span<const std::byte> bytes,
+                          std::shared_ptr<const void> owner = nullptr);
+
+  // Maps a memfd, a dma-buf or a file, from any offset. With `bytes` of 0, it maps all the rest.
+  // The caller may close its descriptor afterwards, but must not shrink the file.
+  static Buffer map(int descriptor, Access access, size_t offset = 0, size_t bytes = 0);
+
+  std::byte* data() const { return bytes_.data(); }
+  size_t size() const { return bytes_.size(); }
+  Access access() const { return access_; }
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+  // For a dma-buf, these tell its driver that the processor starts and ends using it, which waits
+  // for the device and keeps the caches right. A run calls them for the buffers that are bound.
+  void begin_use(Access access) const;
+  void end_use(Access access) const noexcept;
+
+ private:
+  Buffer(std::span<std::byte> bytes, Access access, std::shared_ptr<const void> owner);
+
+  std::span<std::byte> bytes_;
+  Access access_;
+  int dma_buf_ = -1;  // a descriptor that the owner keeps open
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace trivet
+#pragma GCC visibility pop

@@ -1,0 +1,49 @@
+// What several executors may share, so that an application pays for it once. Both are handles:
+// copies stand for the same thing, which lasts as long as any of them or of its executors.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#pragma GCC visibility push(default)
+namespace trivet {
+
+inline constexpr int kMaxThreads = 1024;
+
+struct ArenaData;
+class ThreadPool;
+
+// Workers, which serve one executor at a time. The thread that calls `run` counts as one of them.
+class Threads {
+ public:
+  // 0 means the physical cores within the affinity mask and the cgroup's quota.
+  explicit Threads(int count = 0);
+
+  int count() const;
+
+  ThreadPool& pool() const { return *pool_; }
+
+ private:
+  std::shared_ptr<ThreadPool> pool_;
+};
+
+// The memory for intermediate tensors and for the kernels' scratch. It keeps nothing from one run
+// to the next, so it is only as large as the largest needs. Its executors take turns.
+class Arena {
+ public:
+  Arena();
+
+  // What it holds now.
+  size_t bytes() const;
+
+  // Gives the memory back to the system, once no run is in it. The next run takes it again.
+  void release() const;
+
+  ArenaData& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<ArenaData> data_;
+};
+
+}  // namespace trivet
+#pragma GCC visibility pop

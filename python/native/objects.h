@@ -1,0 +1,45 @@
+// Text, sizes and errors as Python objects, and back. Every function needs the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+#include <functional>
+#include <memory>
+
+#include "trivet/dim.h"
+
+namespace trivet::python {
+
+namespace nb = nanobind;
+
+nb::object to_text(std::string_view text);
+// `what` is, in the plural, what it names.
+std::string from_text(nb::handle key, const char* what);
+
+// None, or a tuple of numbers, names, and None for the sizes that have neither.
+nb::object to_sizes(const std::optional<Dims>& shape);
+// A text stands for the one among `known` that reads so, or else for a symbol.
+std::optional<Dims> from_sizes(nb::handle shape, const Dims& known = {});
+
+// Keeps the object alive. The result may be dropped without the GIL.
+std::shared_ptr<const void> hold(nb::handle object);
+
+void raise_in_python(const std::exception_ptr& thrown, void* payload);
+
+template <class Items, class Convert = std::identity>
+nb::tuple to_tuple(const Items& items, const Convert& convert = {}) {
+  nb::list list;
+  for (const auto& item : items) {
+    list.append(convert(item));
+  }
+  return nb::tuple(list);
+}
+
+template <class Work>
+decltype(auto) without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+}  // namespace trivet::python

@@ -1,0 +1,203 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "program/find_name.h"
+#include "program/signature.h"
+#include "runtime/bindings_data.h"
+
+namespace trivet {
+namespace {
+
+void expect_aligned(const std::byte* address, const TensorInfo& info, const char* role) {
+  if (const size_t size = size_of(info.dtype); reinterpret_cast<uintptr_t>(address) % size != 0) {
+    fail(ErrorCode::bad_argument, "{} '{}' is {}, so its memory must be aligned to {} bytes", role,
+         info.name, name_of(info.dtype), size);
+  }
+}
+
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
+// Here and not as each is bound, so that a caller may exchange two buffers between runs.
+void expect_no_overlap(const BindingsData& data) {
+  for (const OutputBinding& output : data.output_bindings) {
+    if (!output.buffer) {
+      continue;
+    }
+    const auto expect_apart = [&](const std::byte* start, size_t bytes, const char* role,
+                                  const std::string& name) {
+      if (overlap({output.buffer->data(), output.buffer->size()}, {start, bytes})) {
+        fail(ErrorCode::bad_argument, "the buffer of output '{}' overlaps that of {} '{}'",
+             output.info->name, role, name);
+      }
+    };
+    for (const auto& [name, tensor] : data.inputs) {
+      expect_apart(tensor.data(), tensor.byte_size(), "input", name);
+    }
+    for (const OutputBinding& other : data.output_bindings) {
+      if (other.buffer && &other != &output) {
+        expect_apart(other.buffer->data(), other.buffer->size(), "output", other.info->name);
+      }
+    }
+  }
+}
+
+// The two exchange their memory, so that from the third run on neither allocates any.
+void feed_back(BindingsData& data) {
+  for (const OutputBinding& output : data.output_bindings) {
+    if (output.feeds && std::exchange(data.input_notes[*output.feeds].awaits_feedback, false)) {
+      NamedTensor& given = *std::ranges::find(data.outputs, output.info->name, &NamedTensor::name);
+      std::swap(data.tensor_of_input(*output.feeds), given.tensor);
+      data.input_notes[*output.feeds].buffer.reset();
+    }
+  }
+}
+
+template <class Visit>
+void for_each_buffer(const BindingsData& data, const Visit& visit) {
+  for (const BindingsData::Input& input : data.input_notes) {
+    if (input.buffer) {
+      visit(*input.buffer, Access::read);
+    }
+  }
+  for (const OutputBinding& output : data.output_bindings) {
+    if (output.buffer) {
+      visit(*output.buffer, Access::read_write);
+    }
+  }
+}
+
+[[noreturn]] void refuse_buffer_with_feedback(const TensorInfo& output) {
+  fail(ErrorCode::bad_argument, "output '{}' cannot both go to a buffer and be fed back",
+       output.name);
+}
+
+}  // namespace
+
+BindingsData::Use::Use(BindingsData& data) : data_(data) {
+  try {
+    feed_back(data);
+    expect_no_overlap(data);
+    for_each_buffer(data, [this](const Buffer& buffer, Access access) {
+      buffer.begin_use(access);
+      ++begun_;
+    });
+  } catch (...) {
+    end();
+    throw;
+  }
+}
+
+void BindingsData::Use::end() noexcept {
+  for_each_buffer(data_, [this](const Buffer& buffer, Access access) {
+    if (begun_ > 0) {
+      buffer.end_use(access);
+      --begun_;
+    }
+  });
+}
+
+Tensor& BindingsData::tensor_of_input(size_t index) {
+  const std::string& name = entry_point.inputs[index].name;
+  const auto found = std::ranges::find(inputs, name, &NamedTensor::name);
+  return (found != inputs.end() ? *found : inputs.emplace_back(NamedTensor{name})).tensor;
+}
+
+void BindingsData::note_success() {
+  for (const OutputBinding& output : output_bindings) {
+    if (output.feeds) {
+      input_notes[*output.feeds].awaits_feedback = true;
+    }
+  }
+}
+
+Bindings::Bindings(Program program, std::string_view entry_point) {
+  const EntryPoint& chosen = program.entry_point(entry_point);
+  data_ = std::make_unique<BindingsData>(BindingsData{std::move(program), chosen});
+  data_->input_notes.resize(chosen.inputs.size());
+  for (const TensorInfo& info : chosen.outputs) {
+    data_->output_bindings.push_back({&info});
+  }
+}
+
+Bindings::Bindings(Bindings&& other) noexcept = default;
+Bindings& Bindings::operator=(Bindings&& other) noexcept = default;
+Bindings::~Bindings() = default;
+
+void Bindings::bind_input(std::string_view name, Tensor tensor) {
+  const size_t index = find_name(data_->entry_point.inputs, name, "input");
+  const TensorInfo& info = data_->entry_point.inputs[index];
+  expect_fit(tensor, info.dtype, info.shape, info.name);
+  expect_aligned(tensor.data(), info, "input");
+  data_->tensor_of_input(index) = std::move(tensor);
+  data_->input_notes[index] = {};
+}
+
+void Bindings::bind_input(std::string_view name, const Buffer& buffer, std::optional<Shape> shape) {
+  const size_t index = find_name(data_->entry_point.inputs, name, "input");
+  const TensorInfo& info = data_->entry_point.inputs[index];
+  if (!shape && info.shape) {
+    shape = to_shape(*info.shape);
+  }
+  if (!shape) {
+    fail(ErrorCode::bad_argument, "input '{}' is {}, so its buffer needs a shape", name,
+         to_string(ValueType{info.dtype, info.shape}));
+  }
+  expect_room(buffer, info.dtype, *shape, "input", name);
+  bind_input(name, Tensor::borrow(info.dtype, std::move(*shape), buffer.data(), buffer.owner()));
+  data_->input_notes[index].buffer = buffer;
+}
+
+void Bindings::bind_output(std::string_view name, const Buffer& buffer) {
+  OutputBinding& output =
+      data_->output_bindings[find_name(data_->entry_point.outputs, name, "output")];
+  const TensorInfo& info = *output.info;
+  if (buffer.access() == Access::read) {
+    fail(ErrorCode::bad_argument, "the buffer of output '{}' is read-only", name);
+  }
+  if (output.feeds) {
+    refuse_buffer_with_feedback(info);
+  }
+  expect_aligned(buffer.data(), info, "output");
+  if (const std::optional<Shape> shape = info.shape ? to_shape(*info.shape) : std::nullopt) {
+    expect_room(buffer, info.dtype, *shape, "output", name);
+  }
+  output.buffer = buffer;
+}
+
+void Bindings::bind_output(std::string_view name, Tensor tensor) {
+  const std::vector<TensorInfo>& outputs = data_->entry_point.outputs;
+  const TensorInfo& info = outputs[find_name(outputs, name, "output")];
+  expect_fit(tensor, info.dtype, info.shape, info.name, "output");
+  const std::span bytes(tensor.data(), tensor.byte_size());
+  bind_output(name, Buffer::writable(bytes, std::make_shared<Tensor>(std::move(tensor))));
+}
+
+void Bindings::feed_back(std::string_view output, std::string_view input) {
+  const EntryPoint& entry_point = data_->entry_point;
+  OutputBinding& source = data_->output_bindings[find_name(entry_point.outputs, output, "output")];
+  const size_t index = find_name(entry_point.inputs, input, "input");
+  if (source.buffer) {
+    refuse_buffer_with_feedback(*source.info);
+  }
+  if (const DataType taken = entry_point.inputs[index].dtype; taken != source.info->dtype) {
+    fail(ErrorCode::bad_argument, "output '{}' is {}, but input '{}' is {}", output,
+         name_of(source.info->dtype), input, name_of(taken));
+  }
+  for (const OutputBinding& other : data_->output_bindings) {
+    if (other.feeds && (&other == &source) != (other.feeds == index)) {
+      fail(ErrorCode::bad_argument, "output '{}' is fed back to input '{}' already",
+           other.info->name, entry_point.inputs[*other.feeds].name);
+    }
+  }
+  source.feeds = index;
+}
+
+const NamedTensors& Bindings::outputs() const {
+  return data_->outputs;
+}
+
+}  // namespace trivet

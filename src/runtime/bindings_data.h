@@ -1,0 +1,44 @@
+// What Bindings hold, and what they do before and after a run.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/demand.h"
+#include "trivet/bindings.h"
+
+namespace trivet {
+
+struct BindingsData {
+  struct Input {
+    std::optional<Buffer> buffer;
+    bool awaits_feedback = false;  // a run has given it a value since it was bound
+  };
+
+  // While one lives, `inputs` are those of the next run, and the processor may use the buffers.
+  class Use {
+   public:
+    explicit Use(BindingsData& data);
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() { end(); }
+
+   private:
+    void end() noexcept;
+
+    BindingsData& data_;
+    size_t begun_ = 0;  // buffers
+  };
+
+  Program program;
+  const EntryPoint& entry_point;
+  NamedTensors inputs;                         // those that are bound
+  std::vector<Input> input_notes;              // for each of the entry point's
+  std::vector<OutputBinding> output_bindings;  // likewise
+  NamedTensors outputs;
+
+  Tensor& tensor_of_input(size_t index);
+  void note_success();
+};
+
+}  // namespace trivet

@@ -1,0 +1,84 @@
+#include "runtime/workspace.h"
+
+#include <algorithm>
+
+#include "base/allocate.h"
+#include "base/error.h"
+#include "base/processor.h"
+
+namespace trivet {
+
+Threads::Threads(int count) {
+  if (count < 0 || count > kMaxThreads) {
+    fail(ErrorCode::bad_argument, "threads must be from 1 to {}, or 0 for all cores, but is {}",
+         kMaxThreads, count);
+  }
+  pool_ = std::make_shared<ThreadPool>(count > 0 ? count : std::min(usable_cores(), kMaxThreads));
+}
+
+int Threads::count() const {
+  return pool_->size();
+}
+
+Arena::Arena() : data_(std::make_shared<ArenaData>()) {}
+
+size_t Arena::bytes() const {
+  const std::scoped_lock lock(data_->mutex);
+  return data_->capacity();
+}
+
+void Arena::release() const {
+  const std::scoped_lock lock(data_->mutex);
+  data_->release();
+}
+
+std::byte* ArenaData::reserve(size_t bytes) {
+  if (bytes > capacity_ || memory_ == nullptr) {
+    release();  // first, so that the old and the new are never held together
+    memory_ = allocate(bytes);
+    capacity_ = bytes;
+  }
+  return memory_.get();
+}
+
+void ArenaData::release() {
+  discard({memory_.get(), capacity_});
+  memory_.reset();
+  capacity_ = 0;
+}
+
+Workspace::Workspace(const ExecutorOptions& options)
+    : threads(options.shared_threads ? *options.shared_threads : Threads(options.threads)),
+      arena(options.shared_arena ? *options.shared_arena : Arena()),
+      shares_arena(options.shared_arena),
+      plans_per_stage(std::max<size_t>(options.cached_plans, 1)),
+      memory_budget(options.memory_budget),
+      observer(options.observer) {
+  if (options.threads != 0 && options.threads != threads.count()) {
+    fail(ErrorCode::bad_argument, "threads is {}, but the shared ones are {}", options.threads,
+         threads.count());
+  }
+}
+
+void Workspace::expect_within_budget(size_t arena_bytes, size_t tensor_bytes) const {
+  if (const size_t need = arena_bytes + tensor_bytes + state_bytes;
+      memory_budget > 0 && need > memory_budget) {
+    fail(
+        ErrorCode::limit,
+        "the memory budget is {} bytes, but {} are needed: {} for the arena, {} for results and {} "
+        "for states",
+        memory_budget, need, arena_bytes, tensor_bytes, state_bytes);
+  }
+}
+
+std::byte* Workspace::reserve(size_t arena_bytes, size_t tensor_bytes) const {
+  expect_within_budget(arena_bytes, tensor_bytes);
+  ArenaData& memory = arena.data();
+  if (memory_budget > 0 && !shares_arena &&
+      memory.capacity() + tensor_bytes + state_bytes > memory_budget) {
+    memory.release();  // it grew for a plan with smaller results
+  }
+  return memory.reserve(arena_bytes);
+}
+
+}  // namespace trivet
