@@ -9,10 +9,12 @@
 #include "trivet/program.h"
 #include "trivet/tensor.h"
 
+namespace trivet {
+struct BindingsData;
+}  // namespace trivet
+
 #pragma GCC visibility push(default)
 namespace trivet {
-
-struct BindingsData;
 
 // For one thread at a time. Each call checks what it is given, and binds nothing if it throws.
 // Memory must be aligned for its elements, and no output's may overlap any other that is bound.

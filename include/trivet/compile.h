@@ -35,7 +35,7 @@ struct CompileOptions {
 };
 
 // The Program depends on none of these afterwards. A model may also be a .trivet file, whose stored
-// graph is then placed and packed anew.
+// graph is then placed and packed anew, by these options and not by those that it was made with.
 Program compile(const Graph& graph, const CompileOptions& options = {});
 Program compile(const NamedGraphs& graphs, const CompileOptions& options = {});
 Program compile(const std::filesystem::path& model, const CompileOptions& options = {});

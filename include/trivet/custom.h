@@ -21,6 +21,7 @@ using KernelInputs = std::span<const Tensor* const>;
 using KernelOutputs = std::span<Tensor>;
 
 // Several executors may call the functions at once. What they throw fails the compile or the run.
+// A kernel must not run an executor that shares the arena of the one that calls it.
 struct CustomOperator {
   // For an ONNX node, its domain and type: "com.example.Swish".
   std::string name;

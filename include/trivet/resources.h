@@ -5,13 +5,15 @@
 #include <cstddef>
 #include <memory>
 
+namespace trivet {
+struct ArenaData;
+class ThreadPool;
+}  // namespace trivet
+
 #pragma GCC visibility push(default)
 namespace trivet {
 
 inline constexpr int kMaxThreads = 1024;
-
-struct ArenaData;
-class ThreadPool;
 
 // Workers, which serve one executor at a time. The thread that calls `run` counts as one of them.
 class Threads {

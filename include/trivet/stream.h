@@ -20,6 +20,7 @@ using StreamSink = std::function<bool(uint64_t frame, const NamedTensors& output
 struct StreamOptions {
   // A frame that is waiting gives way to a newer one. Otherwise the source is held up.
   bool latest_only = false;
+  // Its deadline is that of the whole stream. A callback that is waiting is never interrupted.
   RunOptions run = {};
 };
 

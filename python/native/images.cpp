@@ -30,7 +30,10 @@ void make_converter(Converter* self, nb::handle dtype, nb::handle shape, nb::han
 
 ImageArea convert_into(Converter& self, const Image& image, Tensor& input) {
   const Shape& shape = self.converter.shape_for(image);
-  if (input.dtype() != self.dtype || input.size() != element_count(shape)) {
+  const auto inner = [](const Shape& sizes) {  // so that one item of a batch will do
+    return Shape(std::ranges::find_if(sizes, [](int64_t size) { return size != 1; }), sizes.end());
+  };
+  if (input.dtype() != self.dtype || inner(input.shape()) != inner(shape)) {
     fail(ErrorCode::bad_argument, "the image gives {}{}, but `out` is {}{}", name_of(self.dtype),
          to_string(shape), name_of(input.dtype()), to_string(input.shape()));
   }

@@ -1,5 +1,7 @@
 """Running a program."""
 
+import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +17,9 @@ from trivet._resources import Arena, Threads
 
 Inputs = Mapping[str, ArrayLike]
 Outputs = dict[str, NDArray[Any]]
+
+# After an interruption. One that takes longer is waiting for its source, and is left to it.
+_SECONDS_TO_END_A_STREAM = 1
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Executor:
         self._native = _native.Executor(
             native, self._threads._native, shared, cached_plans, memory_budget or 0
         )
-        self._worker = ThreadPoolExecutor(1, "trivet")  # its thread starts with its first work
+        self._workers: dict[int, ThreadPoolExecutor] = {}  # by process: a fork inherits no thread
 
     def run(
         self,
@@ -117,7 +122,7 @@ class Executor:
                 if future.set_running_or_notify_cancel():
                     future.set_result(result)
 
-        self._worker.submit(work)
+        self._workers.setdefault(os.getpid(), ThreadPoolExecutor(1, "trivet")).submit(work)
         return future
 
     def stream(
@@ -135,6 +140,7 @@ class Executor:
         `sink` gets a frame's number and its outputs, and ends the stream by returning False. With
         `latest_only`, a frame that is waiting gives way to a newer one. The frames are fetched on
         one thread and delivered on another, and an exception from either is raised here.
+        `timeout` is for the whole stream, which cannot end while it waits for a frame.
         """
 
         def deliver(frame: int, results: Outputs) -> bool:
@@ -142,11 +148,23 @@ class Executor:
             return goes_on is None or bool(goes_on)
 
         request = _native.Request(entry_point, outputs, timeout, True)
-        arguments = iter(frames), deliver, bool(latest_only), request
-        try:  # on the worker, so that this thread can take a KeyboardInterrupt
-            return StreamStatistics(*self._worker.submit(self._native.stream, *arguments).result())
+        source = iter(frames)
+        ended: Future[tuple[int, int]] = Future()
+
+        def work() -> None:
+            try:
+                ended.set_result(self._native.stream(source, deliver, bool(latest_only), request))
+            except BaseException as error:
+                ended.set_exception(error)
+
+        # Not on this thread, so that it can take a KeyboardInterrupt.
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        try:
+            return StreamStatistics(*ended.result())
         finally:
             request.stop()
+            worker.join(_SECONDS_TO_END_A_STREAM)
 
     def state(self, name: str) -> NDArray[Any]:
         """A copy of a state tensor."""

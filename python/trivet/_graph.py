@@ -2,16 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from trivet import _native
 from trivet._errors import Error
 
 Shape: TypeAlias = Sequence[int | str | None]
 Operand: TypeAlias = "Value | ArrayLike"
+
+
+_Given = TypeVar("_Given")
+
+
+def _typed(operand: _Given, dtype: np.dtype[Any]) -> _Given | NDArray[Any]:
+    """Python's numbers and lists take that type. Arrays keep their own."""
+    if not isinstance(operand, int | float | list | tuple | np.generic):
+        return operand
+    converted = np.asarray(operand).astype(dtype)
+    if dtype.kind in "biu" and not np.array_equal(converted, operand):
+        raise Error(f"{dtype} cannot hold {operand!r}")
+    return converted
 
 
 class Value:
@@ -62,6 +75,9 @@ class Value:
     def __pow__(self, other: Operand) -> "Value":
         return self._binary("power", self, other)
 
+    def __rpow__(self, other: Operand) -> "Value":
+        return self._binary("power", other, self)
+
     def __matmul__(self, other: Operand) -> "Value":
         return self.graph.apply("MatMul", self, self._like(other))
 
@@ -74,14 +90,8 @@ class Value:
     def _binary(self, function: str, a: Operand, b: Operand) -> "Value":
         return self.graph.apply("Binary", self._like(a), self._like(b), function=function)
 
-    def _like(self, other: Operand) -> Operand:
-        """Python's numbers and lists take this value's type. Arrays keep their own."""
-        if isinstance(other, Value | np.ndarray):
-            return other
-        converted = np.asarray(other).astype(self.dtype)
-        if self.dtype.kind in "biu" and not np.array_equal(converted, other):
-            raise Error(f"{self.dtype} cannot hold {other!r}")
-        return converted
+    def _like(self, other: _Given) -> _Given | NDArray[Any]:
+        return _typed(other, self.dtype)
 
 
 class Graph:
@@ -98,7 +108,7 @@ class Graph:
         self, name: str, dtype: DTypeLike, shape: Shape | None, *, default: ArrayLike | None = None
     ) -> Value:
         """A size is a number, a name for one that runs may vary, or None."""
-        return Value(self, self._open().input(name, dtype, shape, default))
+        return Value(self, self._open().input(name, dtype, shape, _typed(default, np.dtype(dtype))))
 
     def constant(self, array: ArrayLike) -> Value:
         return Value(self, self._open().constant(array))
@@ -109,7 +119,7 @@ class Graph:
 
     def assign(self, state: Value, next: Operand) -> None:
         """Makes `next` what the following run finds in `state`."""
-        self._open().assign(state._native, self._operand(next))
+        self._open().assign(state._native, self._operand(state._like(next)))
 
     def output(self, name: str, value: Operand) -> None:
         self._open().output(name, self._operand(value))

@@ -48,7 +48,7 @@ def binary(function: str, a: Value, b: Operand) -> Value:
 
 
 def select(condition: Value, if_true: Operand, if_false: Operand) -> Value:
-    return condition.graph.apply("Select", condition, if_true, if_false)
+    return condition.graph.apply("Select", condition, *_alike(if_true, if_false))
 
 
 def cast(x: Value, to: DTypeLike) -> Value:
@@ -89,7 +89,7 @@ def transpose(x: Value, axes: Sequence[int]) -> Value:
 
 
 def concat(parts: Sequence[Operand], axis: int) -> Value:
-    return _first_value(parts).graph.apply("Concat", *parts, axis=axis)
+    return _first_value(parts).graph.apply("Concat", *_alike(*parts), axis=axis)
 
 
 def slice(x: Value, axis: int, start: int, end: int, step: int = 1) -> Value:
@@ -116,11 +116,11 @@ def layer_norm(
     axis: int = -1,
     epsilon: float = 1e-5,
 ) -> Value:
-    return x.graph.apply("LayerNorm", x, scale, bias, axis=axis, epsilon=epsilon)
+    return x.graph.apply("LayerNorm", *_alike(x, scale, bias), axis=axis, epsilon=epsilon)
 
 
 def matmul(a: Value, b: Operand, bias: "Operand | None" = None) -> Value:
-    return a.graph.apply("MatMul", a, b, bias)
+    return a.graph.apply("MatMul", *_alike(a, b, bias))
 
 
 def attention(
@@ -133,7 +133,9 @@ def attention(
     causal: bool = False,
 ) -> Value:
     """On [batch, heads, positions, depth]. The mask is added to the scores."""
-    return query.graph.apply("Attention", query, key, value, mask, scale=scale, causal=causal)
+    return query.graph.apply(
+        "Attention", *_alike(query, key, value, mask), scale=scale, causal=causal
+    )
 
 
 def conv(
@@ -148,7 +150,7 @@ def conv(
 ) -> Value:
     """The weights are [out, in / groups, kernel...]. Pads list the beginnings, then the ends."""
     window = _window(strides, dilations, padding)
-    return x.graph.apply("Conv", x, weights, bias, window=window, groups=groups)
+    return x.graph.apply("Conv", *_alike(x, weights, bias), window=window, groups=groups)
 
 
 def pool(
@@ -171,6 +173,12 @@ def custom(name: str, /, *operands: "Operand | None", **attributes: Attribute) -
         member = {"U": "texts", "f": "floats"}.get(values.dtype.kind, "integers")
         records.append({"name": attribute, member: values.tolist()})
     return _first_value(operands).graph.add("Custom", *operands, name=name, attributes=records)
+
+
+def _alike(*operands: "Operand | None") -> list["Operand | None"]:
+    """Python's numbers take the type of the first Value, if there is one."""
+    values = [operand for operand in operands if isinstance(operand, Value)]
+    return [values[0]._like(operand) if values else operand for operand in operands]
 
 
 def _integers(numbers: Value | Sequence[int]) -> Value | NDArray[np.int64]:

@@ -106,6 +106,9 @@ void write_file(const std::filesystem::path& path, Pieces pieces) {
       std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored) : path;
   const std::filesystem::path partial = fmt::format("{}.{}.partial", target.string(), gettid());
   const Descriptor file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+  if (struct stat old{}; stat(target.c_str(), &old) == 0) {
+    fchmod(file.number(), old.st_mode & ACCESSPERMS);
+  }
   if (!write_all(file, pieces) || fsync(file.number()) != 0 ||
       rename(partial.c_str(), target.c_str()) != 0) {
     const int cause = errno;

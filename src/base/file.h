@@ -27,8 +27,8 @@ bool is_terminal(std::FILE* stream);
 
 using Pieces = std::span<const std::span<const std::byte>>;
 
-// Replaces the file in one step, so that a failure leaves the old one whole. A device or a pipe
-// is written as it is.
+// Replaces the file in one step, so that a failure leaves the old one whole. It keeps its
+// permissions. A device or a pipe is written as it is.
 void write_file(const std::filesystem::path& path, Pieces pieces);
 
 inline void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {

@@ -56,7 +56,8 @@ trivet_status create(Handle** handle, const char* name, const Make& make) noexce
   });
 }
 
-// Members that the caller's release lacked are zero.
+// Members that the caller's release lacked are zero. So a new one must start at or past the old
+// size, and never in the padding at the struct's end.
 template <class Options>
 Options read_options(const Options* given) {
   Options options{};

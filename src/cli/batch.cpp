@@ -67,6 +67,8 @@ std::vector<std::string> read_list(const std::string& path) {
 
 class Collector {
  public:
+  explicit Collector(fs::path output) : output_(std::move(output)) {}
+
   void add(const Argument& argument) {
     if (!is_folder(argument.path)) {
       add_file(argument, fs::path(argument.path).filename());
@@ -75,7 +77,9 @@ class Collector {
     std::vector<fs::path> files;
     list_folder(argument.path, files);
     for (const fs::path& file : files) {
-      add_file({argument.prefix, file}, file.lexically_relative(argument.path));
+      if (!is_earlier_output(file)) {
+        add_file({argument.prefix, file}, file.lexically_relative(argument.path));
+      }
     }
   }
 
@@ -92,6 +96,18 @@ class Collector {
   }
 
  private:
+  bool is_earlier_output(const fs::path& file) const {
+    std::error_code absent;
+    const bool looks_so = file.extension() == ".npz" && file.stem().has_extension();
+    for (fs::path folder = file; looks_so && folder.has_relative_path();) {
+      folder = folder.parent_path();
+      if (fs::equivalent(folder, output_, absent)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void add_file(const Argument& argument, const std::string& name) {
     std::string saved_as = name + ".npz";
     while (!taken_.insert(saved_as).second) {
@@ -100,6 +116,7 @@ class Collector {
     batch_.items.push_back({argument.path, {argument.prefix + argument.path}, saved_as});
   }
 
+  fs::path output_;
   Batch batch_;
   std::set<std::string> taken_;
 };
@@ -107,7 +124,7 @@ class Collector {
 }  // namespace
 
 std::optional<Batch> find_batch(const RunOptions& options, const EntryPoint& entry_point) {
-  Collector collector;
+  Collector collector(options.output);
   std::vector<std::string> shared;
   std::optional<size_t> place;
   for (const std::string& text : options.inputs.files) {

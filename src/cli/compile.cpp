@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/fallbacks.h"
+#include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/model.h"
 #include "cli/text.h"
@@ -17,7 +18,10 @@ void compile(const CommonOptions& common, const std::string& output) {
       std::filesystem::equivalent(common.model, output, absent) && !is_compiled(common.model)) {
     fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
   }
-  const Program program = trivet::compile(common.model, common.compile);
+  CompileOptions options = stored_options(common).value_or(common.compile);
+  options.target = common.compile.target;
+  const Program program = trivet::compile(common.model, options);
+  const Inputs checked(program, common);  // the file serves every entry point and shape
   const file::Contents contents(program.data().image);
   write_file(output, contents.pieces());
   warn_of_fallbacks(program);

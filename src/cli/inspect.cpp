@@ -135,7 +135,16 @@ Table reason_table(const Program& program) {
   return table;
 }
 
-void print_text(const Program& program, const Arena& arena) {
+const char* precision_of(const CompileOptions& options) {
+  return options.precision == Precision::relaxed ? "relaxed" : "full";
+}
+
+void print_text(const Program& program, const Arena& arena,
+                const std::optional<CompileOptions>& stored) {
+  if (stored) {
+    print_section("Compiled for",
+                  {{"target", stored->target}, {"precision", precision_of(*stored)}});
+  }
   for (const auto& [name, inputs, outputs] : program.entry_points()) {
     const std::string whose =
         program.entry_points().size() > 1 ? fmt::format(" of '{}'", name) : "";
@@ -188,6 +197,7 @@ Json node_json(const NodePlacement& node) {
 }
 
 void print_json(const Program& program, const EntryPoint& chosen, const Arena& arena,
+                const std::optional<CompileOptions>& stored,
                 const std::vector<std::string>& warnings) {
   const Metadata& metadata = program.metadata();
   const Json report = Json::object({
@@ -200,6 +210,9 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
       {"arena_bytes", arena.bytes ? Json(*arena.bytes) : Json()},
       {"arena_note", arena.note},
       {"instruction_set", program.instruction_set()},
+      {"compiled_for",
+       stored ? Json::object({{"target", stored->target}, {"precision", precision_of(*stored)}})
+              : Json()},
       {"placement", Json::array(program.placement(), node_json)},
       {"notices", Json::array(program.notices())},
       {"warnings", Json::array(warnings)},
@@ -213,9 +226,10 @@ void print_program(const CommonOptions& common) {
   const Arena arena = measure_arena(program, common);
   const std::vector<std::string> warnings = find_warnings(program);
   if (common.json) {
-    print_json(program, chosen_entry_point(program, common), arena, warnings);
+    print_json(program, chosen_entry_point(program, common), arena, stored_options(common),
+               warnings);
   } else {
-    print_text(program, arena);
+    print_text(program, arena, stored_options(common));
   }
   for (const std::string& warning : warnings) {
     complain("warning: " + warning);

@@ -1,7 +1,8 @@
 #include "cli/model.h"
 
+#include "base/error.h"
 #include "cli/text.h"
-#include "program/file/image.h"
+#include "program/file/reader.h"
 
 namespace trivet::cli {
 
@@ -11,6 +12,15 @@ bool is_compiled(const std::string& model) {
 
 bool loads(const CommonOptions& common) {
   return !common.sets_compile_options && is_compiled(common.model);
+}
+
+std::optional<CompileOptions> stored_options(const CommonOptions& common) {
+  if (!loads(common)) {
+    return std::nullopt;
+  }
+  return with_context(
+      [&] { return fmt::format("'{}'", common.model); },
+      [&] { return file::read(map_file(common.model), file::Check::structure).options; });
 }
 
 Program open_program(const CommonOptions& common, const LoadOptions& options) {

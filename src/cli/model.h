@@ -11,6 +11,9 @@ bool is_compiled(const std::string& model);
 // A .trivet file is loaded, unless the command line says how to compile it again.
 bool loads(const CommonOptions& common);
 
+// Those that a .trivet file was compiled with, if it `loads`.
+std::optional<CompileOptions> stored_options(const CommonOptions& common);
+
 // Prints what loading has to say.
 Program open_program(const CommonOptions& common, const LoadOptions& options = {});
 

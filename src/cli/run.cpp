@@ -39,6 +39,7 @@ void run_once(Executor& executor, const Inputs& inputs, const RunOptions& option
 Json::Fields run_item(Executor& executor, const Inputs& inputs, RunOptions options,
                       const Batch::Item& item) {
   options.inputs.files = item.arguments;
+  executor.reset();
   const Results results = run_on(executor, inputs, options);
   Json::Fields fields = results.json();
   if (!options.output.empty()) {

@@ -35,7 +35,7 @@ void EntryRunner::run(const Request& request, Workspace& workspace) {
   swap_exclusive(call);
   try {
     call.run(workspace, demand_);
-    copy_the_rest(request, call);
+    copy_the_rest(request, call, workspace);
   } catch (...) {
     swap_exclusive(call);  // the frame must not keep the caller's memory
     throw;
@@ -130,7 +130,9 @@ void EntryRunner::swap_exclusive(Frame::Call& call) {
   }
 }
 
-void EntryRunner::copy_the_rest(const Request& request, Frame::Call& call) {
+void EntryRunner::copy_the_rest(const Request& request, Frame::Call& call,
+                                const Workspace& workspace) {
+  size_t copied = 0;
   for (size_t i = 0; i < destinations_.size(); ++i) {
     if (destinations_[i] == nullptr || entry_.routine.outputs[i].exclusive) {
       continue;
@@ -140,6 +142,8 @@ void EntryRunner::copy_the_rest(const Request& request, Frame::Call& call) {
       request.bindings[i].place(*destinations_[i], result.shape());
       std::copy_n(result.data(), result.byte_size(), destinations_[i]->data());
     } else {
+      copied += i < wanted_.size() ? result.byte_size() : 0;  // states are counted already
+      workspace.expect_within_budget(0, copied);
       copy_into(result, *destinations_[i]);
     }
   }

@@ -37,7 +37,7 @@ class EntryRunner {
   void choose_destinations(const Request& request);
   void set_demand(const Request& request);
   void swap_exclusive(Frame::Call& call);
-  void copy_the_rest(const Request& request, Frame::Call& call);
+  void copy_the_rest(const Request& request, Frame::Call& call, const Workspace& workspace);
   void advance_states();
 
   const ProgramData& data_;

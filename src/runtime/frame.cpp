@@ -113,6 +113,11 @@ void Frame::run_dynamic(const DynamicStep& step, StepState& state, Workspace& wo
   } else {
     evaluate_in_slots(step, slots_);
   }
+  size_t made = 0;
+  for (const Slot slot : step.instruction.outputs) {
+    made += slots_[slot].tensor.byte_size();
+  }
+  workspace.expect_within_budget(0, made);
 }
 
 }  // namespace trivet

@@ -29,7 +29,7 @@ class Mailbox {
       waiting_ = reading_ = writing_;
       for (Parcel* parcel : {&waiting_, &reading_}) {
         for (NamedTensor& named : parcel->tensors) {
-          named.tensor = Tensor::zeros(named.tensor.dtype(), named.tensor.shape());
+          named.tensor = named.tensor.clone();
         }
       }
     }

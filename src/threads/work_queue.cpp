@@ -1,8 +1,12 @@
 #include "threads/work_queue.h"
 
+#include <condition_variable>
+#include <deque>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
+#include "base/processor.h"
 
 namespace trivet {
 
@@ -14,32 +18,54 @@ std::jthread start_thread(std::function<void()> work) {
   }
 }
 
+class WorkQueue::Server {
+ public:
+  ~Server() { post(nullptr); }
+
+  void post(std::function<void()> work) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(std::move(work));
+    changed_.notify_one();
+  }
+
+ private:
+  std::function<void()> take() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return !waiting_.empty(); });
+    std::function<void()> work = std::move(waiting_.front());
+    waiting_.pop_front();
+    return work;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::function<void()>> waiting_;  // an empty one is the last
+  std::jthread thread_ = start_thread([this] {
+    while (const std::function<void()> work = take()) {
+      work();
+    }
+  });
+};
+
+WorkQueue::WorkQueue() = default;
+
 WorkQueue::~WorkQueue() {
-  const std::scoped_lock lock(mutex_);
-  closing_ = true;
-  changed_.notify_one();
+  forget_inherited_server();
 }
 
 void WorkQueue::post(std::function<void()> work) {
   const std::scoped_lock lock(mutex_);
-  if (!thread_.joinable()) {
-    thread_ = start_thread([this] { serve(); });
+  forget_inherited_server();
+  if (server_ == nullptr) {
+    server_ = std::make_unique<Server>();
   }
-  waiting_.push_back(std::move(work));
-  changed_.notify_one();
+  server_->post(std::move(work));
 }
 
-void WorkQueue::serve() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
-    if (waiting_.empty()) {
-      return;
-    }
-    const std::function<void()> work = std::move(waiting_.front());
-    waiting_.pop_front();
-    lock.unlock();
-    work();
+// After a fork its thread does not exist, so it can be neither used nor destroyed.
+void WorkQueue::forget_inherited_server() {
+  if (const int process = process_id(); std::exchange(process_, process) != process) {
+    [[maybe_unused]] const Server* abandoned = server_.release();
   }
 }
 

@@ -1,9 +1,8 @@
 // Does work on a thread of its own, one piece after another.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -15,7 +14,7 @@ std::jthread start_thread(std::function<void()> work);
 // The thread starts with the first piece, and the destructor waits for the last.
 class WorkQueue {
  public:
-  WorkQueue() = default;
+  WorkQueue();
   WorkQueue(const WorkQueue&) = delete;
   WorkQueue& operator=(const WorkQueue&) = delete;
   ~WorkQueue();
@@ -24,13 +23,13 @@ class WorkQueue {
   void post(std::function<void()> work);
 
  private:
-  void serve();
+  class Server;
+
+  void forget_inherited_server();
 
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::function<void()>> waiting_;
-  bool closing_ = false;
-  std::jthread thread_;
+  std::unique_ptr<Server> server_;
+  int process_ = 0;  // the one that started it
 };
 
 }  // namespace trivet

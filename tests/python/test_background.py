@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import signal
 import threading
 from concurrent.futures import CancelledError
@@ -88,3 +89,18 @@ def test_an_endless_stream_can_be_interrupted(executor):
     with pytest.raises(KeyboardInterrupt):
         executor.stream(frames(), sink)
     assert executor.stream(frames(2), lambda *_: None).delivered == 2
+
+
+def test_a_sink_may_use_the_executor(executor):
+    def sink(_, outputs):
+        assert not executor.run_async({"a": outputs["y"], "b": outputs["y"]}).result()["y"].any()
+
+    assert executor.stream(frames(3), sink).delivered == 3
+
+
+def test_futures_work_after_a_fork(executor):
+    inputs = next(frames())
+    executor.run_async(inputs).result()
+    if (child := os.fork()) == 0:
+        os._exit(executor.run_async(inputs).result()["y"].size)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from samples import COMMAND, assert_refused, command, difference, identity, save
 
+import trivet
+
 pytestmark = pytest.mark.usefixtures("_in_scratch_folder")
 
 
@@ -63,6 +65,17 @@ def test_the_other_inputs_hold_for_every_run():
     assert firsts(records(path, fixed, "in")) == list(zip(names, [-4, -6], strict=True))
     assert_refused("run", path, "a=in", "b=in", saying=["only one input"])
     assert_refused("run", path, "in", "in", saying=["only one input"])
+
+
+def test_each_run_starts_afresh_and_takes_no_earlier_output():
+    graph = trivet.Graph()
+    total = graph.state("total", np.zeros((1, 3), np.float32))
+    graph.assign(total, summed := total + graph.input("x", np.float32, [1, 3]))
+    graph.output("y", summed)
+    trivet.compile(graph).save("sum.trivet")
+    names = [write("in/a.npy", 1), write("in/b.npy", 1)]
+    for _ in range(2):
+        assert firsts(records("sum.trivet", "in", "-o", "in/out")) == [(name, 1) for name in names]
 
 
 def test_an_empty_folder_is_an_error():

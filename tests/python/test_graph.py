@@ -46,6 +46,8 @@ CENTRED = X - X.mean(1, keepdims=True)
     ("build", "expected"),
     [
         (lambda x: 1 - 2 / (x * x + 1) ** 2, 1 - 2 / (X * X + 1) ** 2),
+        (lambda x: ops.select(ops.binary("less", x, 0), 0.0, 2**x), np.where(X < 0, 0, 2**X)),
+        (lambda x: ops.matmul(x, [[1], [2], [3]], [4]), X @ np.float32([[1], [2], [3]]) + 4),
         (lambda x: X.T @ -x, X.T @ -X),
         (lambda x: ops.unary("exp", x), np.exp(X)),
         (lambda x: ops.sigmoid(x), 1 / (1 + np.exp(-X))),

@@ -98,7 +98,7 @@ def test_it_quantises():
         ({"image": PIXELS / 255}, r"uint8\[height, width, 3\], not float64"),
         ({"image": PIXELS, "format": "yuyv"}, "'yuyv' is not among"),
         ({"image": PIXELS[:0]}, r"not uint8\[0, 90, 3\]"),
-        ({"image": PIXELS, "out": np.zeros(5, np.float32)}, r"`out` is float32\[5\]"),
+        ({"image": PIXELS, "out": np.zeros((8, 8, 3), np.float32)}, r"is float32\[8, 8, 3\]"),
     ],
 )
 def test_a_wrong_image_is_refused(arguments, saying):

@@ -79,6 +79,18 @@ def test_its_enumerations_are_the_same(name):
     assert ours == {key: int(member) for key, member in theirs.items()}
 
 
+@pytest.mark.parametrize("x", [[7], np.array([7])])
+def test_one_element_is_a_scalar(x):
+    assert [each.run(None, {"x": x})[0].item() for each in both(identity([], np.int64))] == [7, 7]
+
+
+@pytest.mark.parametrize("ort", [trivet.onnxruntime, onnxruntime])
+def test_a_free_size_can_be_overridden(ort):
+    options = ort.SessionOptions()
+    options.add_free_dimension_override_by_name("batch", 2)
+    assert ort.InferenceSession(sample(), options).get_inputs()[0].shape == [2, 3]
+
+
 def test_terminate_refuses_runs():
     session, options = both()[0], trivet.onnxruntime.RunOptions()
     options.terminate = True

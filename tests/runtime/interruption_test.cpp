@@ -77,6 +77,13 @@ TEST(RunAsync, KeepsTheOrderOfTheCallsAndOutlivesNothing) {
   }
 }
 
+TEST(RunAsync, WorksAfterAFork) {
+  Executor executor(counter());
+  executor.run_async({}).get();
+  EXPECT_EXIT(_Exit(static_cast<int>(executor.run_async({}).get()[0].tensor.values<float>()[0])),
+              testing::ExitedWithCode(2), "");
+}
+
 TEST(CancelledRun, LeavesTheStateAsItWas) {
   Tripwire tripwire;
   Executor executor(counter(), {.observer = &tripwire});

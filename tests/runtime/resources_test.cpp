@@ -113,6 +113,16 @@ TEST(MemoryBudget, StatesTheNeedBeforeAnythingIsAllocated) {
   EXPECT_TRUE(model.is_right_on(enough));
 }
 
+TEST(MemoryBudget, CountsResultsThatNoPlanMakes) {
+  for (const Op& op : {Op(op::Identity{}), Op(op::NonZero{})}) {
+    Graph graph;
+    graph.output("y", apply(op, {graph.input("x", DataType::f32, {1000})}));
+    Executor executor(compile(graph), {.memory_budget = 1000});
+    const NamedTensors inputs = {{"x", random_tensor({1000}, 1)}};
+    EXPECT_TRUE(fails([&] { executor.run(inputs); }, ErrorCode::limit, "are needed"));
+  }
+}
+
 TEST(MemoryBudget, LeavesTheExecutorFitForSmallerInputs) {
   Executor executor(compile(encoder()), {.threads = 1, .memory_budget = 1 << 19});
   EXPECT_TRUE(fails([&] { executor.run(tokens(64, 120)); }, ErrorCode::limit, "are needed"));

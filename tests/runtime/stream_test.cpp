@@ -51,6 +51,19 @@ TEST_F(Stream, DeliversEveryFrameInOrder) {
   EXPECT_EQ(frames.back(), 499);
 }
 
+TEST_F(Stream, KeepsAnInputThatTheSourceSetsOnce) {
+  const auto once = [](NamedTensors& inputs) {
+    if (inputs.empty()) {
+      inputs = {{"x", Tensor::from<int64_t>({1}, {21})}};
+    }
+    return true;
+  };
+  stream(executor, once, [](uint64_t frame, const NamedTensors& outputs) {
+    EXPECT_EQ(outputs[0].tensor.values<int64_t>()[0], 42);
+    return frame < 9;
+  });
+}
+
 TEST_F(Stream, EndsWhenTheSinkSaysSo) {
   stream(executor, source_of(INT64_MAX), [&](uint64_t frame, const NamedTensors& outputs) {
     return note(frame, outputs) && frame < 2;

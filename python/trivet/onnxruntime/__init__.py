@@ -9,7 +9,7 @@ import sys
 from typing import NoReturn
 
 from trivet import Error
-from trivet.onnxruntime import _errors, _session
+from trivet.onnxruntime import _session, capi
 from trivet.onnxruntime._errors import not_offered
 from trivet.onnxruntime._options import (
     ExecutionMode,
@@ -48,15 +48,10 @@ def install() -> None:
     this = sys.modules[__name__]
     if sys.modules.setdefault("onnxruntime", this) is not this:
         raise Error("ONNX Runtime is imported already: call install() before whatever uses it")
-    # Libraries take the exceptions and the session from where ONNX Runtime defines them.
-    capi = type(this)("onnxruntime.capi")
-    capi.__path__ = []
-    vars(this)["capi"] = sys.modules[capi.__name__] = capi
-    for name, module in [
-        ("onnxruntime_pybind11_state", _errors),
-        ("onnxruntime_inference_collection", _session),
-    ]:
-        vars(capi)[name] = sys.modules[f"{capi.__name__}.{name}"] = module
+    # Each under both names, so that an exception is one class however it is imported.
+    for module in (capi, capi.onnxruntime_pybind11_state):
+        sys.modules[module.__name__.removeprefix("trivet.")] = module
+    sys.modules["onnxruntime.capi.onnxruntime_inference_collection"] = _session
 
 
 def get_available_providers() -> list[str]:

@@ -1,39 +1,10 @@
-"""ONNX Runtime's exceptions, under its names. Each is also a trivet.Error."""
-
-# ruff: noqa: N818
+"""Trivet's errors as ONNX Runtime's, and the error for what is not offered."""
 
 from trivet import Error
+from trivet.onnxruntime.capi import onnxruntime_pybind11_state as state
 
 
-class Fail(Error):
-    """Whatever has no class of its own."""
-
-
-class InvalidArgument(Error):
-    """An input or a name that does not suit the model."""
-
-
-class InvalidGraph(Error):
-    """Never raised: a bad graph is an InvalidProtobuf."""
-
-
-class InvalidProtobuf(Error):
-    """A file that is not a valid model."""
-
-
-class NoSuchFile(Error):
-    """A path at which there is no model."""
-
-
-class NotImplemented(Error):
-    """A valid model that Trivet does not run."""
-
-
-class RuntimeException(Error):
-    """Never raised: a run fails with InvalidArgument or Fail."""
-
-
-class NotOffered(AttributeError, NotImplementedError):
+class NotOffered(AttributeError, NotImplementedError):  # noqa: N818
     """A part of ONNX Runtime that Trivet lacks. To `hasattr`, it is absent."""
 
 
@@ -43,8 +14,8 @@ def not_offered(name: str) -> NotOffered:
 
 def translated(error: Error) -> Error:
     kinds = {
-        "bad_argument": InvalidArgument,
-        "malformed": InvalidProtobuf,
-        "unsupported": NotImplemented,
+        "bad_argument": state.InvalidArgument,
+        "malformed": state.InvalidProtobuf,
+        "unsupported": state.NotImplemented,
     }
-    return kinds.get(error.code, Fail)(str(error), error.code)
+    return kinds.get(error.code, state.Fail)(str(error), error.code)

@@ -54,6 +54,7 @@ class SessionOptions:
     enable_profiling: bool = False
     optimized_model_filepath: str = ""
     _entries: dict[str, str] = field(default_factory=dict, repr=False)
+    _sizes: dict[object, int] = field(default_factory=dict, repr=False)
 
     def add_session_config_entry(self, key: str, value: str) -> None:
         self._entries[key] = value
@@ -64,7 +65,8 @@ class SessionOptions:
         return self._entries[key]
 
     def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
-        """Trivet plans for the sizes that each run brings."""
+        """The session reports that size. It plans for those that each run brings."""
+        self._sizes[name] = size
 
     def __getattr__(self, name: str) -> NoReturn:
         raise not_offered(f"SessionOptions.{name}")

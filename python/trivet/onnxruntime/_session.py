@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 import trivet
 from trivet import _native
-from trivet.onnxruntime._errors import InvalidArgument, NoSuchFile, not_offered, translated
+from trivet.onnxruntime._errors import not_offered, translated
 from trivet.onnxruntime._options import RunOptions, SessionOptions
+from trivet.onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, NoSuchFile
 
 PROVIDER = "CPUExecutionProvider"
 
@@ -22,7 +23,7 @@ Providers = Sequence[str | tuple[str, Mapping[str, object]]]
 _TYPE_NAMES = {"float32": "float", "float64": "double"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NodeArg:
     """An input or an output."""
 
@@ -77,10 +78,7 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[NDArray[Any]]:
         """Returns the outputs that are named, in that order, or all of them."""
-        inputs = {
-            name: self._from_list(name, given) if isinstance(given, list) else given
-            for name, given in input_feed.items()
-        }
+        inputs = {name: self._adapted(name, given) for name, given in input_feed.items()}
         request = _native.Request(None, output_names, None, run_options is not None)
         if run_options is not None:
             run_options._begin(request)
@@ -94,14 +92,14 @@ class InferenceSession:
         return [outputs[name] for name in output_names or outputs]
 
     def get_inputs(self) -> list[NodeArg]:
-        return [_node_arg(info) for info in self._inputs.values()]
+        return [self._node_arg(info) for info in self._inputs.values()]
 
     def get_overridable_initializers(self) -> list[NodeArg]:
         """None: an input that has an initialiser is compiled as a constant."""
         return []
 
     def get_outputs(self) -> list[NodeArg]:
-        return [_node_arg(info) for info in self._executor.program.outputs]
+        return [self._node_arg(info) for info in self._executor.program.outputs]
 
     def get_modelmeta(self) -> ModelMetadata:
         return ModelMetadata(*self._header, self._executor.program.metadata)
@@ -136,24 +134,35 @@ class InferenceSession:
     def __getattr__(self, name: str) -> NoReturn:
         raise not_offered(f"InferenceSession.{name}")
 
-    def _from_list(self, name: str, given: list[Any]) -> ArrayLike:
-        if name not in self._inputs:
+    def _adapted(self, name: str, given: ArrayLike) -> ArrayLike:
+        """ONNX Runtime gives a list the input's type, and takes one element as a scalar."""
+        if (info := self._inputs.get(name)) is None:
             return given
-        try:
-            return np.array(given, self._inputs[name].dtype)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InvalidArgument(f"input '{name}': {error}") from None
+        if isinstance(given, list):
+            try:
+                given = np.array(given, info.dtype)
+            except (TypeError, ValueError, OverflowError) as error:
+                raise InvalidArgument(f"input '{name}': {error}") from None
+        if info.shape == () and isinstance(given, np.ndarray) and given.size == 1:
+            return given.reshape(())
+        return given
+
+    def _node_arg(self, info: trivet.TensorInfo) -> NodeArg:
+        """A size is a number, one of the inputs' names, or None in place of a formula."""
+        names = {size for each in self._inputs.values() for size in each.shape or ()}
+        sizes = [
+            size if isinstance(size, int) or size in names else None for size in info.shape or ()
+        ]
+        shape = [self._options._sizes.get(size, size) for size in sizes]
+        return NodeArg(
+            info.name, f"tensor({_TYPE_NAMES.get(info.dtype.name, info.dtype.name)})", shape
+        )
 
     def _explained(self, error: trivet.Error, inputs: Mapping[str, object]) -> Exception:
         """ONNX Runtime has a ValueError for inputs that are missing."""
         if any(not info.optional and name not in inputs for name, info in self._inputs.items()):
             return ValueError(str(error))
         return translated(error)
-
-
-def _node_arg(info: trivet.TensorInfo) -> NodeArg:
-    name = _TYPE_NAMES.get(info.dtype.name, info.dtype.name)
-    return NodeArg(info.name, f"tensor({name})", list(info.shape or ()))
 
 
 def _contents(model: str | os.PathLike[str] | bytes) -> NDArray[np.uint8]:

@@ -55,9 +55,11 @@ Header read_header(Bytes bytes) {
   }
   std::memcpy(&header, bytes.data(), sizeof(header));
   if (header.version > kVersion) {
-    fail(ErrorCode::unsupported,
-         "the file is of format version {}, but Trivet {} reads none newer than {}; upgrade Trivet",
-         header.version, version(), kVersion);
+    fail(
+        ErrorCode::unsupported,
+        "the file is of format version {}, but Trivet {} reads none newer than {}; upgrade Trivet, "
+        "unless the file is damaged",
+        header.version, version(), kVersion);
   }
   if (header.file_bytes != bytes.size()) {
     fail(ErrorCode::malformed, "the file is {}: it has {} bytes, but should have {}",

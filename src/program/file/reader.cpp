@@ -259,7 +259,7 @@ Blueprint read(const SharedBytes& file, Check check) {
     return Reader({parts.data, file.owner}).read(program);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::unsupported) {
-      fail(error.code(), "{} wrote the file, and {}", text(program.producer()), error.what());
+      fail(error.code(), "{} (the file is from {})", error.what(), text(program.producer()));
     }
     fail(ErrorCode::malformed, "the file is damaged: {}", error.what());
   }

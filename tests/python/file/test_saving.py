@@ -177,3 +177,16 @@ def test_a_failure_leaves_the_old_file_and_nothing_else():
 def test_the_example_classifies_its_picture():
     script = ROOT / "examples/python/classify.py"
     assert subprocess.check_output([sys.executable, script], text=True).startswith("T-shirt")
+
+
+def test_a_file_that_is_compiled_again_keeps_its_options_and_permissions():
+    options = ["--precision", "relaxed", "--backends", "reference", "--target", "neon"]
+    command("compile", save(MODEL), "-o", "model.trivet", *options)
+    assert report("inspect", "model.trivet")["compiled_for"]["target"] == "neon"
+    Path("model.trivet").chmod(0o600)
+    command("compile", "model.trivet", "-o", "model.trivet", "--target", "plain")
+    found = report("inspect", "model.trivet")
+    assert found["compiled_for"] == {"target": "plain", "precision": "relaxed"}
+    assert {node["backend"] for node in found["placement"]} == {"reference"}
+    assert Path("model.trivet").stat().st_mode & 0o777 == 0o600
+    assert_refused("compile", "model.onnx", "-o", "o", "--entry", "none", saying=["'none'"])
