@@ -21,7 +21,7 @@ def output_name(model: Path) -> str:
     import onnx
 
     (output,) = onnx.load(model).graph.output
-    return output.name
+    return str(output.name)
 
 
 @contextmanager

@@ -104,7 +104,7 @@ def test_a_newer_version_says_to_upgrade(file):
 def test_a_newer_number_names_the_release_that_wrote_it(file, change, words):
     file.structure["producer"] = "Trivet 99.0"
     file.graph["nodes"][0] |= change
-    assert_refused(file, "unsupported", f"Trivet 99.0.*{words}")
+    assert_refused(file, "unsupported", f"{words}.*from Trivet 99.0")
 
 
 def numbers_in(tree):
