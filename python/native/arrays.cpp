@@ -127,7 +127,7 @@ Tensor share_array(nb::handle object, Access access) {
     return consume_dlpack(object.attr("__dlpack__")());
   }
   auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-  if (!PyArray_ISCARRAY_RO(array)) {
+  if (const bool plain = PyArray_ISCARRAY_RO(array); !plain) {
     fail(ErrorCode::bad_argument,
          "the array must be C-contiguous, aligned and in this machine's byte order");
   }

@@ -79,6 +79,7 @@ Tensor from_dlpack(DLManagedTensor* managed) {
 }
 
 DLManagedTensor* to_dlpack(Tensor tensor) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
   auto* exported = new Export{.tensor = std::move(tensor)};
   Tensor& kept = exported->tensor;
   exported->managed = {

@@ -52,7 +52,7 @@ template <class Handle, class Make>
 trivet_status create(Handle** handle, const char* name, const Make& make) noexcept {
   return guarded([&] {
     *present(handle, name) = nullptr;
-    *handle = new Handle(make());
+    *handle = new Handle(make());  // NOLINT(bugprone-unhandled-exception-at-new): it is guarded
   });
 }
 

@@ -19,7 +19,7 @@ class Description {
 
   trivet_node of(const op::Custom& custom, std::span<const ValueType* const> inputs);
   trivet_node of(const op::Custom& custom, KernelInputs inputs, KernelOutputs outputs);
-  trivet_node of(Node node);
+  trivet_node of(Node source);
   trivet_partition of(const Graph& graph);
   trivet_partition of(KernelInputs inputs, KernelOutputs outputs);
 

@@ -75,9 +75,9 @@ Program load_in_place(std::span<const std::byte> bytes, std::shared_ptr<const vo
     fail(ErrorCode::bad_argument, "bytes that are loaded in place must be aligned to {}",
          kAlignment);
   }
-  return with_memory_limit([&] {
-    return open(options.copy ? aligned_copy(bytes) : SharedBytes{bytes, std::move(owner)}, options);
-  });
+  const SharedBytes given = {bytes, std::move(owner)};
+  return with_memory_limit(
+      [&] { return open(options.copy ? aligned_copy(bytes) : given, options); });
 }
 
 }  // namespace trivet

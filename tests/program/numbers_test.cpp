@@ -42,8 +42,9 @@ void list_defaults(const T& value, const std::string& path, Lines& lines) {
 TEST(FileNumbers, DefaultsAreThoseThatOldFilesMean) {
   Lines found;
   int number = 0;
-  std::apply([&](auto... ops) { (list_defaults(ops, std::to_string(number++), found), ...); },
-             file::Operators());
+  std::apply(
+      [&](const auto&... ops) { (list_defaults(ops, std::to_string(number++), found), ...); },
+      file::Operators());
 
   std::ifstream file(TRIVET_DEFAULTS);
   for (std::string line; std::getline(file, line);) {

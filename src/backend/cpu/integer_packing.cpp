@@ -76,7 +76,7 @@ std::vector<int16_t> centred(const Constant& weights, const std::vector<int64_t>
 
 // Writes the 36 places of one 3 by 3 filter, `stride` apart.
 void transform_filter(const int16_t* filter, int16_t* places, int64_t stride) {
-  constexpr auto& kMatrix = kernels::IntegerWinogradMatrices::kFilter;
+  constexpr const auto& kMatrix = kernels::IntegerWinogradMatrices::kFilter;
   for (const auto& down : kMatrix) {
     std::array<int32_t, 3> line = {};
     for (size_t x = 0; x < line.size(); ++x) {

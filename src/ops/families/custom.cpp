@@ -60,6 +60,7 @@ void describe(const op::Custom& custom, AttributeText& text) {
   text.lead(custom.name);
   for (const op::Attribute& attribute : custom.attributes) {
     std::vector<std::string> values;
+    values.reserve(attribute.integers.size());
     for (const int64_t integer : attribute.integers) {
       values.push_back(std::to_string(integer));
     }

@@ -45,6 +45,7 @@ class Writer {
   template <class Items, class Write>
   auto list(const Items& items, const Write& write_one) {
     std::vector<std::invoke_result_t<Write, Writer*, const typename Items::value_type&>> written;
+    written.reserve(items.size());
     for (const auto& item : items) {
       written.push_back(std::invoke(write_one, this, item));
     }

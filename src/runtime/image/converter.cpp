@@ -95,7 +95,7 @@ struct ImageConverter::Impl {
     if (options.fit > Fit::top_left) {
       fail(ErrorCode::bad_argument, "the fit is none of those that exist");
     }
-    if (!(options.padding >= 0 && options.padding <= 255)) {
+    if (std::isnan(options.padding) || options.padding < 0 || options.padding > 255) {
       fail(ErrorCode::bad_argument, "the padding is a pixel value from 0 to 255, not {}",
            options.padding);
     }

@@ -34,7 +34,7 @@ struct Dot {
 
   // Octets multiply two rows by two columns, and the sums are those four.
   static HWY_INLINE Ints add(Ints sums, Ints data, Ints weights) {
-    if constexpr (kFactors == Factors::octet) {
+    if constexpr (kFactors == Factors::octet) {  // NOLINT(bugprone-branch-clone): the text differs
       asm(TRIVET_EXTENDED("usmmla %0.4s, %1.16b, %2.16b")
           : "+w"(sums.raw)
           : "w"(data.raw), "w"(weights.raw));

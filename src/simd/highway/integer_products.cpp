@@ -237,6 +237,7 @@ void multiply_panels(const IntegerProduct& product) {
 }  // namespace
 
 void add_integer_products(kernels::IntegerMicroKernels& table, InstructionSet set) {
+  // NOLINTNEXTLINE(misc-redundant-expression): the two are the same on Arm.
   table.multiply_panels = has_vnni(set) ? multiply_panels<HWY_ARCH_X86> : multiply_panels<false>;
 }
 
