@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,8 @@ Outputs = dict[str, NDArray[Any]]
 
 # After an interruption. One that takes longer is waiting for its source, and is left to it.
 _SECONDS_TO_END_A_STREAM = 1
+# A signal that arrives just before a wait, or on another thread, does not end the wait.
+_SECONDS_BETWEEN_SIGNAL_CHECKS = 0.1
 
 
 @dataclass(frozen=True)
@@ -159,12 +161,15 @@ class Executor:
 
         # Not on this thread, so that it can take a KeyboardInterrupt.
         worker = threading.Thread(target=work, daemon=True)
-        worker.start()
         try:
+            worker.start()
+            while not ended.done():
+                wait([ended], _SECONDS_BETWEEN_SIGNAL_CHECKS)
             return StreamStatistics(*ended.result())
         finally:
             request.stop()
-            worker.join(_SECONDS_TO_END_A_STREAM)
+            if worker.is_alive():
+                worker.join(_SECONDS_TO_END_A_STREAM)
 
     def state(self, name: str) -> NDArray[Any]:
         """A copy of a state tensor."""

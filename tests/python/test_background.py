@@ -81,10 +81,20 @@ def test_a_stream_ends_with_its_sink_or_an_exception(executor):
         executor.stream(({}[key] for key in "a"), print)
 
 
-def test_an_endless_stream_can_be_interrupted(executor):
+@pytest.fixture
+def _interruptible():
+    """A shell starts its background jobs with SIGINT ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("_interruptible")
+@pytest.mark.parametrize("receiver", [threading.main_thread, threading.current_thread])
+def test_an_endless_stream_can_be_interrupted(executor, receiver):
     def sink(frame, _):
         if frame == 100:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            signal.pthread_kill(receiver().ident, signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
         executor.stream(frames(), sink)
