@@ -33,6 +33,7 @@ add_custom_target(trivet_schemas DEPENDS ${schema_headers})
 
 # What loads and runs a Program.
 trivet_sources(sources src base kernels simd threads graph ops memory backend program runtime c_api)
+list(FILTER sources EXCLUDE REGEX /src/simd/hexagon/)
 add_library(trivet_runtime STATIC ${sources})
 target_include_directories(trivet_runtime PUBLIC include src)
 add_dependencies(trivet_runtime trivet_schemas)

@@ -244,7 +244,8 @@ void add_compile(CLI::App& app, Arguments& arguments) {
       ->required()
       ->type_name("FILE");
   std::vector<std::string> targets;
-  std::ranges::transform(kInstructionTraits, std::back_inserter(targets), &InstructionTraits::name);
+  std::ranges::transform(kHostInstructionTraits, std::back_inserter(targets),
+                         &InstructionTraits::name);
   command
       ->add_option("--target", arguments.common.compile.target,
                    "An instruction set; by default this machine's best")

@@ -6,7 +6,6 @@ namespace trivet::kernels {
 namespace {
 
 struct Entry {
-  const char* name;
   Footprint (*footprint)(const Command&);
   Fault (*run)(const Command&, const Task&);
 };
@@ -37,18 +36,27 @@ constexpr auto kName = name_in_signature<Kernel>();
 template <class... Kernels>
 constexpr auto entries(KernelList<Kernels...> /*list*/) {
   return std::array{Entry{
-      .name = kName<Kernels>.data(),
       .footprint = [](const Command& command) { return kernel_of<Kernels>(command).footprint(); },
       .run = [](const Command& command,
                 const Task& task) { return kernel_of<Kernels>(command).run(task); }}...};
 }
 
+template <class... Kernels>
+constexpr auto infos(KernelList<Kernels...> /*list*/) {
+  return std::array{KernelInfo{kName<Kernels>.data(), sizeof(Kernels)}...};
+}
+
 constexpr auto kEntries = entries(Catalogue{});
+constexpr auto kInfos = infos(Catalogue{});
 
 }  // namespace
 
+std::span<const KernelInfo> kernel_infos() {
+  return kInfos;
+}
+
 const char* kernel_name(const Command& command) {
-  return kEntries[command.kernel].name;
+  return kInfos[command.kernel].name;
 }
 
 Footprint footprint(const Command& command) {

@@ -36,6 +36,13 @@ struct Environment {
   const MicroKernels* micro = nullptr;
 };
 
+// Each kernel's name and the size of its parameters, in the order of their ids.
+struct KernelInfo {
+  const char* name;
+  uint32_t bytes;
+};
+std::span<const KernelInfo> kernel_infos();
+
 // That of the kernel's struct, such as "MatMul".
 const char* kernel_name(const Command& command);
 

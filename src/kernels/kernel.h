@@ -22,6 +22,7 @@ inline constexpr size_t kMaxOperands = 10;
 struct Access {
   int64_t bytes = 0;
   bool written = false;
+  uint8_t alignment = 1;  // that its address needs
 };
 
 constexpr Access reads(int64_t elements, int64_t element_size = sizeof(float)) {

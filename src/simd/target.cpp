@@ -62,12 +62,12 @@ const std::vector<Implementation>& implementations() {
   return found;
 }
 
-constexpr auto kNames = kInstructionTraits | std::views::transform(&InstructionTraits::name);
+constexpr auto kNames = kHostInstructionTraits | std::views::transform(&InstructionTraits::name);
 
 InstructionSet highest_allowed() {
   const char* cap = std::getenv("TRIVET_ISA");
   if (cap == nullptr || *cap == '\0') {
-    return static_cast<InstructionSet>(kInstructionTraits.size() - 1);
+    return static_cast<InstructionSet>(kHostInstructionTraits.size() - 1);
   }
   return parse_instruction_set(cap, "TRIVET_ISA");
 }
@@ -83,16 +83,16 @@ std::vector<InstructionSet> available_instruction_sets() {
 }
 
 std::optional<InstructionSet> find_instruction_set(std::string_view name) {
-  const auto found = std::ranges::find(kNames, name);
-  if (found == kNames.end()) {
+  const auto* found = std::ranges::find(kInstructionTraits, name, &InstructionTraits::name);
+  if (found == kInstructionTraits.end()) {
     return std::nullopt;
   }
-  return static_cast<InstructionSet>(found - kNames.begin());
+  return static_cast<InstructionSet>(found - kInstructionTraits.begin());
 }
 
 InstructionSet parse_instruction_set(std::string_view name, const char* setting) {
   const std::optional<InstructionSet> found = find_instruction_set(name);
-  if (!found) {
+  if (!found || found == InstructionSet::hvx) {
     fail(ErrorCode::bad_argument, "{} is '{}', but must be one of: {}", setting, name,
          fmt::join(kNames, ", "));
   }

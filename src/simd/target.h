@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +25,7 @@ enum class InstructionSet : uint8_t {
   avx512,
   avx512vnni,
   avx512bf16,  // and VNNI
+  hvx,         // the Hexagon DSP's, which is no host's
 };
 
 struct InstructionTraits {
@@ -46,8 +49,12 @@ inline constexpr auto kInstructionTraits = [] {
       {"avx512", {16, 64}, pair},
       {"avx512vnni", {16, 64}, quad},
       {"avx512bf16", {16, 64}, quad, true},
+      {"hvx", {32, 64}, quad},
   });
 }();
+
+inline constexpr auto kHostInstructionTraits =
+    std::span(kInstructionTraits).first<static_cast<size_t>(InstructionSet::hvx)>();
 
 constexpr const InstructionTraits& traits_of(InstructionSet instruction_set) {
   return kInstructionTraits[static_cast<size_t>(instruction_set)];
@@ -65,7 +72,12 @@ constexpr bool has_vnni(InstructionSet instruction_set) {
 struct Target {
   InstructionSet instruction_set = InstructionSet::plain;
   int64_t l2_bytes = int64_t{256} << 10;  // one core's share
-  bool relaxed = false;                   // products may round their factors
+  // What a thread has for a kernel's scratch. A device's is fixed.
+  int64_t scratch_bytes = std::numeric_limits<int64_t>::max();
+  bool relaxed = false;  // products may round their factors
+
+  // HVX has none, and scalar ones are slow.
+  bool has_float_vectors() const { return instruction_set != InstructionSet::hvx; }
 
   kernels::PanelLayout panels() const { return traits_of(instruction_set).panels; }
 
@@ -97,7 +109,7 @@ std::vector<InstructionSet> available_instruction_sets();
 
 std::optional<InstructionSet> find_instruction_set(std::string_view name);
 
-// Throws, naming the `setting` that gave the name and listing the sets, if there is none.
+// Throws, naming the `setting` that gave the name and listing the sets, if no host has it.
 InstructionSet parse_instruction_set(std::string_view name, const char* setting);
 
 // Whether it is available, and no later than the variable TRIVET_ISA.

@@ -12,22 +12,9 @@
 #include <vector>
 
 #include "base/interruption.h"
+#include "kernels/job.h"
 
 namespace trivet {
-
-struct Job {
-  uint32_t tasks = 0;
-  bool barrier = false;  // whether every earlier job must have finished before it starts
-};
-
-class Work {
- public:
-  // `thread` is 0 for the caller, and below the pool's size.
-  virtual void run_task(size_t job, uint32_t task, int thread) noexcept = 0;
-
- protected:
-  ~Work() = default;
-};
 
 class ThreadPool {
  public:

@@ -58,7 +58,7 @@ class Conformance : public testing::TestWithParam<Case> {
     const Program compiled = compile(sketch_.graph, here);
     const std::vector<std::byte> own = compiled.to_bytes();
     const NamedTensors expected = Executor(compiled).run(sketch_.inputs);
-    for (const InstructionTraits& traits : kInstructionTraits) {
+    for (const InstructionTraits& traits : kHostInstructionTraits) {
       SCOPED_TRACE(traits.name);
       CompileOptions there = here;
       there.target = traits.name;

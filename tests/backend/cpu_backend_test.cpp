@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "backend/cases.h"
-#include "backend/cpu/command_list.h"
+#include "kernels/barriers.h"
 #include "kernels/catalogue.h"
 #include "trivet/compile.h"
 #include "trivet/executor.h"
@@ -9,6 +9,8 @@
 
 namespace trivet::test {
 namespace {
+
+using kernels::Location;
 
 kernels::Command negate(Location from, Location to) {
   return make_command(kernels::Unary{{16, 16}, {UnaryFunction::negate}}, {from, to});
@@ -22,8 +24,10 @@ TEST(Barriers, StandOnlyWhereBytesAreShared) {
       negate({1, 0}, {0, 64}),                             // overwrites what is being read
       negate({1, 0}, {0, 64}),                             // overwrites what is being written
   };
+  std::vector<Job> jobs(commands.size());
+  kernels::place_barriers(commands, jobs);
   std::vector<bool> barriers;
-  for (const Job& job : cpu::place_barriers(commands)) {
+  for (const Job& job : jobs) {
     barriers.push_back(job.barrier);
   }
   EXPECT_THAT(barriers, testing::ElementsAre(true, false, true, false, true, true));

@@ -5,20 +5,10 @@
 #include <optional>
 
 #include "base/checked.h"
+#include "kernels/barriers.h"
 
 namespace trivet::cpu {
 namespace {
-
-struct Range {
-  Location start;
-  kernels::Access access;
-};
-
-bool conflict(const Range& a, const Range& b) {
-  return a.start.buffer == b.start.buffer && (a.access.written || b.access.written) &&
-         a.start.offset < b.start.offset + b.access.bytes &&
-         b.start.offset < a.start.offset + a.access.bytes;
-}
 
 class Execution final : public Work {
  public:
@@ -91,32 +81,6 @@ Cost cost_of(const kernels::Command& command) {
 
 }  // namespace
 
-std::vector<Job> place_barriers(std::span<const kernels::Command> commands) {
-  // Past this many, one more barrier costs less than comparing each command with them all.
-  constexpr size_t kMostOpenRanges = 64;
-  std::vector<Job> jobs;
-  std::vector<Range> open;
-  for (const kernels::Command& command : commands) {
-    const auto earlier = static_cast<std::ptrdiff_t>(open.size());
-    bool barrier = jobs.empty() || open.size() > kMostOpenRanges;
-    const kernels::Footprint footprint = kernels::footprint(command);
-    for (size_t i = 0; i < kernels::kMaxOperands; ++i) {
-      const Range range{command.operands[i], footprint.operands[i]};
-      if (range.start.present() && range.access.bytes > 0) {
-        barrier =
-            barrier || std::any_of(open.begin(), open.begin() + earlier,
-                                   [&](const Range& other) { return conflict(range, other); });
-        open.push_back(range);
-      }
-    }
-    if (barrier) {
-      open.erase(open.begin(), open.begin() + earlier);
-    }
-    jobs.push_back({.tasks = command.tasks, .barrier = barrier});
-  }
-  return jobs;
-}
-
 void CommandList::add(const kernels::Command& command, CommandSource source) {
   commands_.push_back(command);
   sources_.push_back(std::move(source));
@@ -130,7 +94,8 @@ void CommandList::place(const MemoryMap& memory) {
       operand = memory.resolve(operand);
     }
   }
-  jobs_ = place_barriers(commands_);
+  jobs_.resize(commands_.size());
+  kernels::place_barriers(commands_, jobs_);
 }
 
 void CommandList::run_and_report(Work& work, const RunContext& context) const {

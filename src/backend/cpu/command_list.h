@@ -9,10 +9,6 @@
 
 namespace trivet::cpu {
 
-// A job for each command, with a barrier before those that touch bytes which a command since the
-// last barrier has touched, unless both only read them.
-std::vector<Job> place_barriers(std::span<const kernels::Command> commands);
-
 class CommandList final : public Launch {
  public:
   explicit CommandList(const kernels::MicroKernels& micro) : micro_(micro) {}

@@ -27,6 +27,12 @@ bool Emitter::admits(int64_t tasks) {
 }
 
 void Emitter::add(const kernels::Command& command, std::span<const Emitter> joined) {
+  if (const int64_t floats = kernels::footprint(command).scratch_floats;
+      floats > target_.scratch_bytes / int64_t{sizeof(float)}) {
+    fail(ErrorCode::limit, "its kernel {} needs {} bytes of scratch, and a thread has {}",
+         kernels::kernel_name(command), checked_multiply(floats, sizeof(float)),
+         target_.scratch_bytes);
+  }
   CommandSource source{&instruction_};
   for (const Emitter& earlier : joined) {
     source.joined.push_back(&earlier.instruction_);

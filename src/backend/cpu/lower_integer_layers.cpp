@@ -37,6 +37,18 @@ void lower_with(Emitter& emitter, Kernel kernel, LayerPlan plan) {
   lower_layer(emitter, plan);
 }
 
+// Halves the first of those sizes that can be, until the kernel's scratch fits the target's.
+template <class Kernel>
+void fit_scratch(const Target& target, const Kernel& kernel,
+                 std::initializer_list<std::pair<int64_t*, int64_t>> sizes_and_multiples) {
+  for (const auto& [size, multiple] : sizes_and_multiples) {
+    while (*size > multiple &&
+           kernel.footprint().scratch_floats > target.scratch_bytes / int64_t{sizeof(float)}) {
+      *size = round_up(*size / 2, multiple);
+    }
+  }
+}
+
 // Cuts the kernel's work into tasks, and lowers the layer onto it.
 void lower_onto(Emitter& emitter, kernels::IntegerConvolution kernel, LayerPlan plan) {
   if (emitter.has_packed()) {
@@ -55,6 +67,10 @@ void lower_onto(Emitter& emitter, kernels::IntegerConvolution kernel, LayerPlan 
   kernel.columns = tiling.columns;
   kernel.lines = {volume.y.output, ceil_divide(volume.y.output, tiling.rows.pieces())};
   kernel.pixels = {width, kernel.lines.piece > 1 ? width : std::min(width, tiling.rows.piece)};
+  fit_scratch(emitter.target(), kernel,
+              {{&kernel.lines.piece, 1},
+               {&kernel.pixels.piece, 1},
+               {&kernel.columns.piece, kernel.panels.layout.width}});
   lower_with(emitter, kernel, std::move(plan));
 }
 
@@ -189,10 +205,10 @@ PackedOperand pack_conv(Node node, const Packer& packer) {
   if (is_depthwise(conv, shape)) {
     const kernels::DepthwiseWeights form =
         depthwise_form(shape, weights->dtype(), zero_points, packer.target);
-    return {Operand::weights,
-            form.factors == kernels::Factors::words && can_slide(conv.window, shape)
-                ? pack_byte_depthwise(packer, *weights, zero_points)
-                : pack_integer_depthwise(packer, *weights, zero_points, form)};
+    const bool slides = form.factors == kernels::Factors::words &&
+                        packer.target.has_float_vectors() && can_slide(conv.window, shape);
+    return {Operand::weights, slides ? pack_byte_depthwise(packer, *weights, zero_points)
+                                     : pack_integer_depthwise(packer, *weights, zero_points, form)};
   }
   const bool winograd =
       has_one_data_zero_point(node) && prefers_integer_winograd(node, packer.target);
@@ -230,14 +246,14 @@ void lower_depthwise(Emitter& emitter, const kernels::Volume& volume, LayerPlan 
   const int64_t stretch =
       std::min(round_up<int64_t>(1 + (columns / volume.x.stride), 4), volume.x.output);
   const int64_t lines = std::max<int64_t>(columns / ((stretch * volume.x.stride) + reach), 1);
-  lower_with(emitter,
-             kernels::IntegerDepthwise{
-                 .volume = volume,
-                 .weights = form,
-                 .pixels = split_pixels(emitter, volume, cost),
-                 .stretch = stretch,
-                 .lines = stretch == volume.x.output ? std::min(lines, volume.y.output) : 1},
-             std::move(plan));
+  kernels::IntegerDepthwise kernel{
+      .volume = volume,
+      .weights = form,
+      .pixels = split_pixels(emitter, volume, cost),
+      .stretch = stretch,
+      .lines = stretch == volume.x.output ? std::min(lines, volume.y.output) : 1};
+  fit_scratch(emitter.target(), kernel, {{&kernel.lines, 1}, {&kernel.stretch, 1}});
+  lower_with(emitter, kernel, std::move(plan));
 }
 
 void lower_conv(Emitter& emitter) {

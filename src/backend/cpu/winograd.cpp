@@ -88,6 +88,9 @@ int64_t choose_winograd_tile(Node node, const Target& target) {
 }
 
 bool prefers_integer_winograd(Node node, const Target& target) {
+  if (target.instruction_set == InstructionSet::hvx) {
+    return false;  // its transformed tiles would not fit the scratch
+  }
   const op::IntegerConv& conv = *node.op().as<op::IntegerConv>();
   const int64_t count = count_of(target.factors());
   const Costs costs{.direct = {count == 2 ? 0.9 : 1.0 / static_cast<double>(count), 1},
