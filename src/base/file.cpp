@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/allocate.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -20,24 +21,9 @@ namespace {
   fail(ErrorCode::bad_argument, "cannot {} '{}': {}", action, path.string(), reason);
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::filesystem::path& path, int flags)
-      : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (is_open()) {
-      close(number_);
-    }
-  }
-
-  bool is_open() const { return number_ >= 0; }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+Descriptor open_file(const std::filesystem::path& path, int flags) {
+  return Descriptor(open(path.c_str(), flags | O_CLOEXEC, 0666));
+}
 
 bool write_all(const Descriptor& file, Pieces pieces) {
   for (std::span<const std::byte> bytes : pieces) {
@@ -62,7 +48,7 @@ SharedBytes aligned_copy(std::span<const std::byte> bytes) {
 }
 
 SharedBytes map_file(const std::filesystem::path& path) {
-  const Descriptor file(path, O_RDONLY | O_NONBLOCK);  // a pipe must not block the refusal
+  const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);  // a pipe must not block
   struct stat status{};
   if (!file.is_open() || fstat(file.number(), &status) != 0) {
     fail_system("open", path);
@@ -97,7 +83,7 @@ void prefetch(std::span<const std::byte> bytes) {
 void write_file(const std::filesystem::path& path, Pieces pieces) {
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored)) {
-    if (!write_all(Descriptor(path, O_WRONLY), pieces)) {
+    if (!write_all(open_file(path, O_WRONLY), pieces)) {
       fail_system("write", path);
     }
     return;
@@ -105,7 +91,7 @@ void write_file(const std::filesystem::path& path, Pieces pieces) {
   const std::filesystem::path target =
       std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored) : path;
   const std::filesystem::path partial = fmt::format("{}.{}.partial", target.string(), gettid());
-  const Descriptor file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+  const Descriptor file = open_file(partial, O_WRONLY | O_CREAT | O_TRUNC);
   if (struct stat old{}; stat(target.c_str(), &old) == 0) {
     fchmod(file.number(), old.st_mode & ACCESSPERMS);
   }

@@ -20,7 +20,7 @@ inline constexpr uint32_t kMostSlots = 1 << 16;
 inline constexpr uint32_t kMostCommands = 1 << 20;
 inline constexpr uint64_t kMapAlignment = 64 << 10;  // the largest page
 
-// What a device may take to answer a cancellation, and how often a long run says that it lives.
+// How often a run looks for a cancellation, and how often a long one says that it is working.
 inline constexpr int64_t kNanosecondsBetweenLooks = 1'000'000;
 inline constexpr int64_t kNanosecondsBetweenSigns = 1'000'000'000;
 
@@ -113,12 +113,17 @@ struct TaskTime {
   uint64_t end = 0;
 };
 
-// The body of every reply from `fault` on. The last three are a fault's.
+// The body of every reply from `cancelled` on. The last three are a fault's.
 struct Refusal {
   uint64_t item = 0;  // the command or the slot that is to blame, if one is
   int64_t found = 0;
   int64_t low = 0;
   int64_t high = 0;
+};
+
+struct Verdict {
+  Status status = Status::ok;
+  Refusal refusal;
 };
 
 static_assert(sizeof(Header) == 24 && sizeof(Hello) == 32 && sizeof(Welcome) == 40);
