@@ -63,4 +63,10 @@ Command make_command(const Kernel& kernel, const Locations& operands) {
   return command;
 }
 
+// Copying a kernel into a command's bytes began its life there.
+template <class Kernel>
+const Kernel& kernel_of(const Command& command) {
+  return *__builtin_launder(reinterpret_cast<const Kernel*>(command.parameters.data()));
+}
+
 }  // namespace trivet::kernels

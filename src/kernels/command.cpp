@@ -10,12 +10,6 @@ struct Entry {
   Fault (*run)(const Command&, const Task&);
 };
 
-// Copying a kernel into a command's bytes began its life there.
-template <class Kernel>
-const Kernel& kernel_of(const Command& command) {
-  return *__builtin_launder(reinterpret_cast<const Kernel*>(command.parameters.data()));
-}
-
 // GCC and Clang both end this function's signature with "Kernel = trivet::kernels::MatMul]".
 template <class Kernel>
 constexpr auto name_in_signature() {

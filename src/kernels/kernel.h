@@ -3,7 +3,9 @@
 //   int64_t tasks() const;               how many independent pieces its work has
 //   Footprint footprint() const;         the memory that it touches, and its arithmetic
 //   Fault run(const Task& task) const;   does one piece
-// and a place in the list in kernels/catalogue.h. Profiles call it by its struct's name.
+// a place in the list in kernels/catalogue.h, and a check in kernels/validation/. `footprint` and
+// `run` may trust what that check asks of the parameters, but nothing that an operand holds, even
+// from one read of it to the next. Profiles call a kernel by its struct's name.
 #pragma once
 
 #include <array>
@@ -23,14 +25,20 @@ struct Access {
   int64_t bytes = 0;
   bool written = false;
   uint8_t alignment = 1;  // that its address needs
+
+  // For bytes that hold elements of several sizes.
+  constexpr Access aligned_to(uint8_t size) const { return {bytes, written, size}; }
 };
 
+// Elements have 1, 2, 4 or 8 bytes, and are aligned to their size.
 constexpr Access reads(int64_t elements, int64_t element_size = sizeof(float)) {
-  return {.bytes = elements * element_size};
+  return {.bytes = elements * element_size, .alignment = static_cast<uint8_t>(element_size)};
 }
 
 constexpr Access writes(int64_t elements, int64_t element_size = sizeof(float)) {
-  return {.bytes = elements * element_size, .written = true};
+  return {.bytes = elements * element_size,
+          .written = true,
+          .alignment = static_cast<uint8_t>(element_size)};
 }
 
 struct Footprint {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/abilities.h"
 #include "kernels/axis.h"
 #include "kernels/integer/micro_kernels.h"
 #include "kernels/rows.h"
@@ -185,6 +186,7 @@ struct MicroKernels {
   void (*normalize)(const NormOptions& options, ConstRows x, Rows y, Extent extent);
 
   IntegerMicroKernels integer;
+  Abilities abilities;
 };
 
 // Scalar loops, for any processor and any PanelLayout. The tuned ones are tested against them.

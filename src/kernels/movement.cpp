@@ -119,8 +119,8 @@ Fault Copy::run(const Task& task) const {
 
 Footprint Gather::footprint() const {
   const int64_t table = slices.total / index_count * axis_size;
-  return {.operands = {reads(table, slice_bytes), reads(index_count, sizeof(int64_t)),
-                       writes(slices.total, slice_bytes)},
+  return {.operands = {reads(table * slice_bytes, 1), reads(index_count, sizeof(int64_t)),
+                       writes(slices.total * slice_bytes, 1)},
           .touched_bytes = times(lesser(table, slices.total) + slices.total, slice_bytes) +
                            times(index_count, sizeof(int64_t))};
 }

@@ -287,6 +287,7 @@ void normalize(const NormOptions& options, ConstRows x, Rows y, Extent extent) {
 }  // namespace
 
 MicroKernels plain_micro_kernels() {
+  using enum Factors;
   return {
       .multiply_panel = multiply_panel,
       .depthwise_row = depthwise_row,
@@ -309,6 +310,10 @@ MicroKernels plain_micro_kernels() {
       .continue_softmax = continue_softmax,
       .normalize = normalize,
       .integer = plain_integer_micro_kernels(),
+      .abilities = {.panels = {.bf16 = true},
+                    .products = {pair, words, quad, signed_quad, octet},
+                    .depthwise = {words, quad, signed_quad},
+                    .any_lanes_and_width = true},
   };
 }
 

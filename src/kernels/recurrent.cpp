@@ -58,7 +58,9 @@ class Cells {
 
   // Which [step, batch] row of the input and of the output a row is at.
   int64_t place(int64_t row, int64_t step) const {
-    const int64_t time = kernel_.reverse && step < length(row) ? length(row) - 1 - step : step;
+    // A length that has been overwritten since it was checked must still lead to a row.
+    const int64_t end = lesser(length(row), kernel_.steps);
+    const int64_t time = kernel_.reverse && step < end ? end - 1 - step : step;
     return (time * kernel_.batch.total) + rows_.first + row;
   }
 

@@ -16,9 +16,11 @@ void for_each_run(const Conversion& kernel, const Task& task, const Visit& visit
   const int64_t run = span.first / kernel.run_length;
   int64_t pair = run % kernel.pairs;
   for (int64_t start = run * kernel.run_length; start < span.last; start += kernel.run_length) {
+    // The micro-kernels' arithmetic would overflow with a zero point far from any byte.
+    const int32_t zero_point = task.data<int32_t>(Conversion::zero_points)[pair];
     visit(Span{greater(start, span.first), lesser(start + kernel.run_length, span.last)},
-          task.data(Conversion::scales)[pair], task.data<int32_t>(Conversion::zero_points)[pair],
-          vectorised);
+          task.data(Conversion::scales)[pair], zero_point,
+          vectorised && zero_point == static_cast<int16_t>(zero_point));
     pair = pair + 1 == kernel.pairs ? 0 : pair + 1;
   }
 }

@@ -313,6 +313,9 @@ Fault IntegerConvolution::run(const Task& task) const {
           .patches(task, group, scratch.take<uint8_t>(0), space.row_starts, space.run_starts);
   const int64_t matrix = ((weights_per_image ? block.image : 0) * groups) + group;
   const int8_t* packed = task.data<int8_t>(IntegerLayer::weights) + (matrix * panels.bytes());
+  if (const Fault fault = panels.check_spills(packed, own); fault.happened) {
+    return fault;
+  }
   const int32_t* sums = panels.sums(packed) + own.first;
   const std::array corrections = {correct_for_data(*this, task, space, sums, rows, placed),
                                   correct_for_weights(*this, task, space, patches, rows, placed)};

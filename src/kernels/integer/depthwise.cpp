@@ -119,7 +119,8 @@ Fault IntegerDepthwise::run(const Task& task) const {
     if (block.image != image) {
       image = block.image;
       zero_point = layer.zero_point(task, left.first);
-      layer.start_sums(task, {0, channels}, sums, zero_point - flip_of(weights.factors),
+      const uint32_t taken = flip_of(weights.factors);  // from the data, as it is interleaved
+      layer.start_sums(task, {0, channels}, sums, static_cast<int32_t>(zero_point - taken),
                        space.offsets);
     }
     row.extent = {block.x.size(), channels};

@@ -102,9 +102,10 @@ Fault IntegerResample::run(const Task& task) const {
   const RowsOf<const int32_t> x{task.data<int32_t>(input), slice_size};
   const Span span = slices[task.index];
   for (int64_t slice = span.first; slice < span.last; ++slice) {
-    const int64_t* sources = task.data<int64_t>(indices) + (2 * (slice % output_size));
+    const int64_t* pair = task.data<int64_t>(indices) + (2 * (slice % output_size));
+    const std::array sources = {pair[0], pair[1]};  // a copy stays as it was checked
     const int32_t* shares = task.data<int32_t>(weights) + (2 * (slice % output_size));
-    for (const int64_t source : {sources[0], sources[1]}) {
+    for (const int64_t source : sources) {
       if (const Fault fault = check_index(source, 0, axis_size); fault.happened) {
         return fault;
       }

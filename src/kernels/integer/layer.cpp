@@ -11,7 +11,7 @@ int64_t index_for(int64_t row, int64_t rows_per_element) {
 }  // namespace
 
 Footprint IntegerLayer::footprint(int64_t input_bytes, int64_t weight_bytes) const {
-  return {.operands = {reads(input_bytes, 1), reads(weight_bytes, 1),
+  return {.operands = {reads(input_bytes, 1), reads(weight_bytes, 1).aligned_to(sizeof(int32_t)),
                        writes(rows * columns, size_of(result)),
                        reads(ceil_divide(rows, rows_per_zero_point)), reads(columns),
                        reads(columns), reads(columns), reads(ceil_divide(rows, rows_per_scale))},

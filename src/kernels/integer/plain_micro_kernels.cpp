@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "base/convert.h"
 #include "kernels/integer/micro_kernels.h"
 #include "kernels/plain_loops.h"
 #include "kernels/winograd_matrices.h"
@@ -192,11 +193,11 @@ void depthwise_lines(const ByteDepthwiseLines& lines) {
   for_each_sum(
       lines.window,
       [&](int64_t at) {
-        return static_cast<float>((lines.input[at] ^ lines.flip) - lines.zero_point);
+        return static_cast<float>((lines.input[at] ^ lines.flip) - int64_t{lines.zero_point});
       },
       [&](int64_t pixel, int64_t c, float sum) {
         const uint32_t offset = lines.offsets != nullptr ? lines.offsets[c] : 0;
-        deliver_one(offset + static_cast<int32_t>(sum), lines.output, pixel, c);
+        deliver_one(offset + convert<int32_t>(sum), lines.output, pixel, c);
       });
 }
 

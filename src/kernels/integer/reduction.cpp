@@ -170,7 +170,8 @@ void softmax_of_rows(const IntegerSoftmax& kernel, const Task& task) {
     const T highest = pick_in_row<true>(x + first, count);
     int64_t total = 0;
     for (int64_t c = 0; c < count; ++c) {
-      total += sums[c] = powers[highest - x[first + c]];
+      // The cast keeps to the table even if another task writes to the row.
+      total += sums[c] = powers[static_cast<std::make_unsigned_t<T>>(highest - x[first + c])];
     }
     const float factor = softmax_multiplier(kernel, total);
     if (size_of(y.dtype) == 1 && count >= kFewestForVectors) {

@@ -2,8 +2,33 @@
 
 namespace trivet::kernels {
 
+Fault IntegerPanels::check_spills(const int8_t* packed, Span span) const {
+  const Spills own = spills(packed, span.first);
+  if (own.starts == nullptr) {
+    return {};
+  }
+  const int64_t count = ceil_divide(span.size(), own.lanes);
+  for (int64_t vector = 0, least = 0; vector <= count; least = own.starts[vector++]) {
+    if (const Fault fault = check_index(own.starts[vector], least, spill_count + 1);
+        fault.happened) {
+      return fault;
+    }
+  }
+  // Seen as unsigned, a negative number is the largest. So is an offset that starts no step, once
+  // its two low bits have gone round to the top.
+  uint32_t last_run = 0;
+  uint32_t last_step = 0;
+  for (int64_t i = own.starts[0], end = own.starts[count]; i < end; ++i) {
+    last_run = greater<uint32_t>(last_run, own.places[i].run);
+    last_step = greater(last_step, std::rotr(static_cast<uint32_t>(own.places[i].offset), 2));
+  }
+  const Fault fault = check_index(last_run, 0, runs);
+  return fault.happened ? fault : check_index(last_step, 0, run_steps());
+}
+
 Footprint PackIntegers::footprint() const {
-  return {{reads(matrices * matrix_size(), 1), writes(matrices * panels.bytes(), 1)}};
+  return {{reads(matrices * matrix_size(), 1),
+           writes(matrices * panels.bytes(), 1).aligned_to(sizeof(int32_t))}};
 }
 
 Fault PackIntegers::run(const Task& task) const {

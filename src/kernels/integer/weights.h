@@ -47,6 +47,9 @@ struct IntegerPanels {
             reinterpret_cast<const Spill*>(packed + places_offset()), packed + spills_offset(),
             layout.lanes};
   }
+
+  // Spills name places in the data, so those of some columns are checked before they are followed.
+  Fault check_spills(const int8_t* packed, Span span) const;
 };
 
 // Matrices to be packed, one after another. A matrix's depth goes over taps, then over inputs.

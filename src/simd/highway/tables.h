@@ -7,6 +7,19 @@
 
 #include "simd/target.h"
 
+namespace trivet::simd {
+
+inline kernels::Abilities abilities_of(InstructionSet set) {
+  using enum kernels::Factors;
+  const Target target{set};
+  const kernels::PanelLayout panels = target.panels();
+  return {.panels = {panels.lanes, panels.width, traits_of(set).bf16},
+          .products = {words, target.factors(), target.takes_bounded_quads() ? quad : words},
+          .depthwise = {words, target.lane_factors()}};
+}
+
+}  // namespace trivet::simd
+
 #define TRIVET_DECLARE_TABLE(pass)                                                     \
   namespace trivet::simd::pass {                                                       \
   void add_products(kernels::MicroKernels& table, InstructionSet set);                 \
@@ -39,6 +52,7 @@
     add_integer_winograd(result.integer);                                              \
     add_integer_depthwise(result.integer, set);                                        \
     add_integer_elementwise(result.integer);                                           \
+    result.abilities = abilities_of(set);                                              \
     return result;                                                                     \
   }                                                                                    \
   }
