@@ -4,13 +4,16 @@
 namespace trivet::kernels::validation {
 namespace {
 
-// A result of 32 bits is not requantised, but micro-kernels still prepare for that.
+// A result of 32 bits is not requantised, but micro-kernels still subtract its zero point from its
+// bounds. Those may be the levels that a later Requantize gives it.
 bool has_sound_result(const IntegerLayer& layer) {
+  using enum DataType;
+  const Levels& levels = layer.levels;
   if (is_byte(layer.result)) {
-    return is_sound(layer.levels, layer.result);
+    return is_sound(levels, layer.result);
   }
-  return is_one_of(layer.result, DataType::i32, DataType::f32) && layer.levels.zero_point == 0 &&
-         are_flags(layer.levels.wide);
+  return is_one_of(layer.result, i32, f32) && are_flags(levels.wide) &&
+         (levels.zero_point == 0 || is_sound(levels, i16) || is_sound(levels, u16));
 }
 
 // Of a convolution whose input has so many channels.
