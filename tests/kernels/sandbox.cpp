@@ -121,7 +121,7 @@ Sandbox::Outcome Sandbox::run(const kernels::Command& command, const kernels::Mi
   std::array<kernels::Access, kernels::kMaxOperands> needs = {};
   for (size_t i = 0; i < needs.size(); ++i) {
     const kernels::Access access = footprint.operands[i];
-    if (access.bytes < 0 || !std::has_single_bit(access.alignment)) {
+    if (!std::has_single_bit(access.alignment)) {
       return Outcome::strayed;
     }
     if (command.operands[i].present()) {

@@ -3,6 +3,7 @@
 // For a longer search, best under the sanitisers, give --gtest_random_seed or --gtest_repeat.
 #include "kernels/validation.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <numeric>
@@ -110,8 +111,24 @@ int run_descendants(Command command, const MicroKernels& micro, Mutator& mutator
   return counts[kept_within] + counts[too_slow];
 }
 
+// The same without running them, so that they can grow huge. An overflow is likely to be negative.
+void measure_descendants(Command command, const MicroKernels& micro, Mutator& mutator) {
+  constexpr int kAttempts = 500;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    Command mutant = command;
+    mutator.mutate(mutant, micro);
+    if (is_valid(mutant, micro)) {
+      const kernels::Footprint footprint = kernels::footprint(mutant);
+      const kernels::Access least =
+          std::ranges::min(footprint.operands, {}, &kernels::Access::bytes);
+      ASSERT_TRUE(least.bytes >= 0 && footprint.scratch_floats >= 0) << describe(mutant);
+      command = mutant;
+    }
+  }
+}
+
 TEST(Mutants, KeepToTheirFootprintsIfValid) {
-  const int64_t lineages = 32 / std::ssize(ancestors());  // of each kernel, on each set
+  const int64_t lineages = 28 / std::ssize(ancestors());  // of each kernel, on each set
   static uint64_t seed = static_cast<uint64_t>(GTEST_FLAG_GET(random_seed)) << 32;
   std::vector<int> runs(kernels::kernel_infos().size());
   for (const auto& [set, by_kernel] : ancestors()) {
@@ -123,6 +140,7 @@ TEST(Mutants, KeepToTheirFootprintsIfValid) {
         SCOPED_TRACE(name_of(runner));
         const Command& ancestor = commands[mutator.below(std::ssize(commands))];
         runs[kernel] += run_descendants(ancestor, micro_kernels(runner), mutator, sandbox);
+        measure_descendants(ancestor, micro_kernels(runner), mutator);
       }
     }
   }

@@ -7,7 +7,7 @@ namespace {
 // Of a layer whose weights have `depth` rows, [taps, channels], for each of `groups`.
 bool is_layer(const Volume& volume, int64_t groups, int64_t depth, int64_t columns) {
   return is_sound(volume, 1) && divides(volume.taps(), depth) && fits(groups, depth) &&
-         fits_nonzero(groups, columns) &&
+         fits(volume.input_pixels(), groups) && fits_nonzero(groups, columns) &&
          is_convolution(volume, groups * (depth / volume.taps()), groups * columns);
 }
 
