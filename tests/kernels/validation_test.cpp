@@ -150,12 +150,14 @@ TEST(Mutants, KeepToTheirFootprintsIfValid) {
   RecordProperty("runs", std::accumulate(runs.begin(), runs.end(), 0));
 }
 
-// One row of four bytes by one column, which has one spill.
+constexpr int32_t kSpills = 5;
+
+// One row of four bytes by one column, with more spills than are checked at once.
 kernels::IntegerConvolution spilling_product() {
   return {.layer = {.result = DataType::i32, .rows = 1, .columns = 1},
           .volume = {.images = 1},
           .channels = 4,
-          .panels = {{8, 16}, kernels::Factors::quad, 1, 4, 1, 1},
+          .panels = {{8, 16}, kernels::Factors::quad, 1, 4, 1, kSpills},
           .lines = {1, 1},
           .pixels = {1, 1},
           .columns = {1, 16}};
@@ -186,25 +188,28 @@ TEST(Validation, RefusesWhatTheMicroKernelsCannotTake) {
 }
 
 TEST(Spills, ThatLeadOutOfThePatchAreAFault) {
-  const auto fault_of = [](kernels::Spill spill, std::array<int32_t, 2> starts) {
+  const auto fault_of = [](kernels::Spill spill, int64_t place, std::array<int32_t, 2> starts) {
     const kernels::IntegerConvolution kernel = spilling_product();
     const MicroKernels micro = kernels::plain_micro_kernels();
     Tensor data = Tensor::zeros(DataType::u8, {4});
     Tensor weights = Tensor::zeros(DataType::i8, {kernel.panels.bytes()});
     Tensor result(DataType::i32, {1});
     Tensor scratch(DataType::f32, {kernel.footprint().scratch_floats});
-    std::memcpy(weights.data() + kernel.panels.places_offset(), &spill, sizeof(spill));
+    std::memcpy(weights.data() + kernel.panels.places_offset() + (place * sizeof(spill)), &spill,
+                sizeof(spill));
     std::memcpy(weights.data() + kernel.panels.starts_offset(), starts.data(), sizeof(starts));
     return kernel.run({.operands = {data.data(), weights.data(), result.data()},
                        .scratch = scratch.values<float>().data(),
                        .micro = &micro});
   };
-  EXPECT_FALSE(fault_of({0, 0}, {0, 1}).happened);
+  EXPECT_FALSE(fault_of({0, 0}, 0, {0, kSpills}).happened);
   for (const kernels::Spill spill : {kernels::Spill{1, 0}, {-1, 0}, {0, 4}, {0, -4}, {0, 1}}) {
-    EXPECT_TRUE(fault_of(spill, {0, 1}).happened);
+    for (int64_t place = 0; place < kSpills; ++place) {
+      EXPECT_TRUE(fault_of(spill, place, {0, kSpills}).happened);
+    }
   }
-  for (const std::array<int32_t, 2> starts : {std::array{0, 2}, {-1, 1}, {1, 0}}) {
-    EXPECT_TRUE(fault_of({0, 0}, starts).happened);
+  for (const std::array<int32_t, 2> starts : {std::array{0, kSpills + 1}, {-1, 1}, {1, 0}}) {
+    EXPECT_TRUE(fault_of({0, 0}, 0, starts).happened);
   }
 }
 

@@ -1,6 +1,29 @@
 #include "kernels/integer/weights.h"
 
+#include "kernels/integer/packs.h"
+
 namespace trivet::kernels {
+namespace {
+
+// How many of the first spills are known to be steps no further on than `last`. A product of one
+// row does little with each, so they are taken in vectors, and with no branch.
+int64_t count_sound(const Spill* spills, int64_t count, Spill last) {
+  using Numbers = Pack<uint32_t>;
+  constexpr int64_t kAtOnce = 4;
+  constexpr uint32_t kSign = 0x80000000;
+  const Numbers::Lanes limits = __builtin_bit_cast(Numbers, std::array{last, last}).lanes;
+  Numbers::Lanes bits = {};
+  int64_t seen = 0;
+  for (; seen + kAtOnce <= count; seen += kAtOnce) {
+    std::array<Numbers, 2> packs;
+    __builtin_memcpy(packs.data(), spills + seen, sizeof(packs));
+    bits |= packs[0].lanes | (limits - packs[0].lanes) | packs[1].lanes | (limits - packs[1].lanes);
+  }
+  const bool sound = ((bits[0] | bits[2]) & kSign) == 0 && ((bits[1] | bits[3]) & (kSign | 3)) == 0;
+  return sound ? seen : 0;
+}
+
+}  // namespace
 
 Fault IntegerPanels::check_spills(const int8_t* packed, Span span) const {
   const Spills own = spills(packed, span.first);
@@ -14,16 +37,19 @@ Fault IntegerPanels::check_spills(const int8_t* packed, Span span) const {
       return fault;
     }
   }
-  // Seen as unsigned, a negative number is the largest. So is an offset that starts no step, once
-  // its two low bits have gone round to the top.
-  uint32_t last_run = 0;
-  uint32_t last_step = 0;
-  for (int64_t i = own.starts[0], end = own.starts[count]; i < end; ++i) {
-    last_run = greater<uint32_t>(last_run, own.places[i].run);
-    last_step = greater(last_step, std::rotr(static_cast<uint32_t>(own.places[i].offset), 2));
+  const Spill last{static_cast<int32_t>(runs - 1), static_cast<int32_t>(4 * (run_steps() - 1))};
+  const int64_t first = own.starts[0];
+  const int64_t end = own.starts[count];
+  for (int64_t i = first + count_sound(own.places + first, end - first, last); i < end; ++i) {
+    const auto [its_run, offset] = own.places[i];
+    if (const Fault fault = check_index(its_run, 0, runs); fault.happened) {
+      return fault;
+    }
+    if (offset < 0 || offset > last.offset || offset % 4 != 0) {
+      return {.happened = true, .found = offset, .low = 0, .high = last.offset};
+    }
   }
-  const Fault fault = check_index(last_run, 0, runs);
-  return fault.happened ? fault : check_index(last_step, 0, run_steps());
+  return {};
 }
 
 Footprint PackIntegers::footprint() const {
