@@ -12,6 +12,7 @@ trivet_sources(sources src cli)
 add_executable(trivet_cli ${sources})
 set_target_properties(trivet_cli PROPERTIES OUTPUT_NAME trivet)
 target_link_libraries(trivet_cli PRIVATE trivet_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(trivet_cli trivet_device)
 # CLI11 and JSON take several times as long to compile optimised, and run for microseconds.
 set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

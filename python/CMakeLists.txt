@@ -13,12 +13,13 @@ set_target_properties(trivet_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPU
 if(SKBUILD)
   # The wheel brings every library that it needs, but for the C and C++ runtimes.
   set_target_properties(trivet_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-  set_target_properties(trivet_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-  install(TARGETS trivet_python trivet_cli RUNTIME_DEPENDENCY_SET libraries
+  set_target_properties(trivet_cli trivet_device PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+  install(TARGETS trivet_python trivet_cli trivet_device RUNTIME_DEPENDENCY_SET libraries
           LIBRARY DESTINATION trivet RUNTIME DESTINATION trivet/bin)
   install(RUNTIME_DEPENDENCY_SET libraries
           PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so"
           LIBRARY DESTINATION trivet/lib)
+  install(PROGRAMS ${optional_devices} DESTINATION trivet/bin)
   install(FILES _trivet_command.py DESTINATION .)
   trivet_install_licences(${SKBUILD_METADATA_DIR}/licenses)
 else()
@@ -26,6 +27,7 @@ else()
   set(package ${CMAKE_CURRENT_BINARY_DIR}/trivet)
   file(MAKE_DIRECTORY ${package}/bin)
   file(CREATE_LINK ${PROJECT_BINARY_DIR}/trivet ${package}/bin/trivet SYMBOLIC)
+  trivet_link_devices(${package}/bin)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_trivet_command.py
        ${CMAKE_CURRENT_BINARY_DIR}/_trivet_command.py SYMBOLIC)
   file(GLOB modules CONFIGURE_DEPENDS trivet/*.py trivet/*.pyi trivet/py.typed

@@ -1,9 +1,13 @@
-"""Starts the `trivet` command. It lies outside the package, so that it imports no NumPy."""
+"""Starts the package's programs. It lies outside the package, so that it imports no NumPy."""
 
 import os
 import sys
 from pathlib import Path
 
 
-def main() -> None:
-    os.execv(Path(__file__).parent / "trivet" / "bin" / "trivet", ["trivet", *sys.argv[1:]])
+def main(name: str = "trivet") -> None:
+    os.execv(Path(__file__).parent / "trivet" / "bin" / name, [name, *sys.argv[1:]])
+
+
+def device() -> None:
+    main("trivet-device")

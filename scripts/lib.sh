@@ -19,7 +19,9 @@ readonly library_packages=(
 )
 readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
-readonly test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv)
+readonly test_packages=(
+  "${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv clang-19 lld-19 qemu-user
+)
 readonly werror=${TRIVET_WERROR:-OFF}
 
 announce() {

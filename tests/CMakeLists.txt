@@ -9,6 +9,12 @@ add_library(trivet_test_support STATIC ${sources})
 target_include_directories(trivet_test_support PUBLIC .)
 target_link_libraries(trivet_test_support PUBLIC trivet_runtime GTest::gmock GTest::gmock_main)
 
+add_dependencies(trivet_test_support trivet_device)
+trivet_link_devices(${CMAKE_CURRENT_BINARY_DIR})
+if(TARGET trivet_device_hexagon)
+  add_subdirectory(hexagon)
+endif()
+
 # One program for each folder of tests, which mirrors a folder of src/.
 function(trivet_test folder)
   trivet_sources(sources tests ${folder})
@@ -53,3 +59,8 @@ target_link_libraries(counted_stream PRIVATE trivet)
 add_test(NAME Examples.DetectStream
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/detect_stream.sh $<TARGET_FILE:counted_stream>)
 set_tests_properties(Examples.DetectStream PROPERTIES SKIP_RETURN_CODE 77)
+if(TARGET trivet_device_hexagon)
+  add_test(NAME Examples.SpotKeywords
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/spot_keywords.sh $<TARGET_FILE:spot_keywords>)
+  set_tests_properties(Examples.SpotKeywords PROPERTIES SKIP_RETURN_CODE 77)
+endif()

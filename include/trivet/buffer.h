@@ -28,6 +28,11 @@ class Buffer {
   Access access() const { return access_; }
   const std::shared_ptr<const void>& owner() const { return owner_; }
 
+  // Of a buffer that was mapped: its own copy of the descriptor, by which a device maps it too, and
+  // where it starts in that. Others have -1.
+  int descriptor() const { return descriptor_; }
+  size_t offset() const { return offset_; }
+
   // For a dma-buf, these tell its driver that the processor starts and ends using it, which waits
   // for the device and keeps the caches right. A run calls them for the buffers that are bound.
   void begin_use(Access access) const;
@@ -38,7 +43,9 @@ class Buffer {
 
   std::span<std::byte> bytes_;
   Access access_;
-  int dma_buf_ = -1;  // a descriptor that the owner keeps open
+  int descriptor_ = -1;  // the owner keeps it open
+  size_t offset_ = 0;
+  bool is_dma_buf_ = false;
   std::shared_ptr<const void> owner_;
 };
 

@@ -20,9 +20,15 @@ enum class Precision : uint8_t {
   relaxed,  // allows, but does not promise, bf16 or f16 products with f32 sums
 };
 
+struct Pin {
+  // A node's name, in the model or after the passes, or an operator such as "Softmax".
+  std::string nodes;
+  std::string backend;  // it need not be listed
+};
+
 struct CompileOptions {
-  // In order of preference: "cpu", "reference" or a registered one. Each node goes to the first
-  // that takes it.
+  // In order of preference: "cpu", "device", "hexagon", "reference" or a registered one. Each node
+  // goes to the first that takes it.
   std::vector<std::string> backends = {"cpu"};
   // Whether a node that none of them takes is an error. Otherwise it runs on `reference`.
   bool strict = false;
@@ -32,6 +38,11 @@ struct CompileOptions {
   // An instruction set, such as "avx2" or "neondot"; by default this machine's best. A Program for
   // one that this machine lacks can be saved, but not run.
   std::string target = {};
+  // They come before the list. One that matches no node, or whose backend declines, is an error.
+  std::vector<Pin> pins = {};
+  // A program and its arguments, such as {"ssh", "board", "trivet-device"}, that reaches the first
+  // listed device over its standard input and output. No shell sees it, and no file keeps it.
+  std::vector<std::string> device_command = {};
 };
 
 // The Program depends on none of these afterwards. A model may also be a .trivet file, whose stored

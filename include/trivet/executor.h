@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trivet/devices.h"
 #include "trivet/program.h"
 #include "trivet/resources.h"
 #include "trivet/tensor.h"
@@ -21,8 +22,15 @@ namespace trivet {
 class Bindings;
 class Observer;
 
+// What the next run does, once one has failed because a device was lost.
+enum class OnDeviceLoss : uint8_t {
+  restart,  // starts it again, and sends it the weights and the commands
+  use_cpu,  // moves the work of every device to `cpu`, for good
+};
+
 struct ExecutorOptions {
-  // 0 means the physical cores within the affinity mask and the cgroup's quota.
+  // 0 means the physical cores within the affinity mask and the cgroup's quota. Each device gets as
+  // many threads of its own.
   int threads = 0;
   // How many sets of input shapes keep their plans. The one unused for longest goes first.
   size_t cached_plans = 16;
@@ -34,6 +42,7 @@ struct ExecutorOptions {
   // In place of its own.
   std::optional<Threads> shared_threads = {};
   std::optional<Arena> shared_arena = {};
+  OnDeviceLoss on_device_loss = OnDeviceLoss::restart;
 };
 
 struct RunOptions {
@@ -56,12 +65,15 @@ struct ExecutorStatistics {
   size_t binds = 0;            // plans made so far
   double bind_seconds = 0;     // and the time that took
   size_t cached_plans = 0;
+  DeviceStatistics devices;
+  bool moved_to_cpu = false;  // after a loss, as OnDeviceLoss::use_cpu asks
 };
 
 // Calls from several threads are served one at a time. A failed run leaves the executor usable,
-// and its state as it was.
+// and its state as it was, unless that was lost with a device: it must then be reset, or set.
 class Executor {
  public:
+  // Starts the program's devices, and throws if one cannot start.
   explicit Executor(Program program, const ExecutorOptions& options = {});
   Executor(Executor&& other) noexcept;
   Executor& operator=(Executor&& other) noexcept;

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "trivet/program.h"
 
@@ -19,6 +21,8 @@ struct LoadOptions {
   bool copy = false;
   // Compares the weights with their checksum, which reads them all. The rest is always checked.
   bool check_weights = false;
+  // As in CompileOptions.
+  std::vector<std::string> device_command = {};
 };
 
 Program load(const std::filesystem::path& path, const LoadOptions& options = {});

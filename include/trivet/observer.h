@@ -40,7 +40,7 @@ struct Cost {
 };
 
 struct ObservedTask {
-  int thread = 0;  // 0 is the one that called `run`
+  int thread = 0;  // on the host, 0 is the one that called `run`
   Interval time;
 };
 
@@ -53,6 +53,7 @@ struct ObservedCommand {
   const char* kernel = "";
   Cost cost;
   std::span<const ObservedTask> tasks;
+  bool remote = false;  // whether their threads are a device's
 };
 
 // Calls come from within `run`, on its thread, and after the work that they tell of. What they are

@@ -30,6 +30,7 @@ struct CommandProfile {
   ObservedNode node;  // on its first shapes
   std::string backend;
   std::string kernel;
+  bool remote = false;  // as in ObservedCommand
   double calls = 0;
   double tasks = 0;
   Cost cost;

@@ -38,6 +38,12 @@ struct NodePlacement {
   std::string backend;
   std::string reason;  // why each backend listed before that one declined; empty if none did
   bool heavy = false;  // it multiplies matrices or convolves, so a slow backend shows
+  bool pinned = false;
+  size_t partition = 0;  // counted from 0 over the whole program
+  // What crosses to its device for it in each run, and back. A tensor that several nodes of a
+  // partition read counts for the first. Weights, and states that stay on the device, do not count.
+  Dim bytes_in = 0;
+  Dim bytes_out = 0;
 };
 
 struct ProgramData;
@@ -64,6 +70,9 @@ class Program {
   // settled at bind, and the If and Loop nodes themselves belong to the executor, and are not
   // listed.
   const std::vector<NodePlacement>& placement() const;
+
+  // That of CompileOptions or LoadOptions.
+  const std::vector<std::string>& device_command() const;
 
   // The memory of the weights that runs read, packed.
   size_t weight_bytes() const;

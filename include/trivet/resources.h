@@ -7,6 +7,7 @@
 
 namespace trivet {
 struct ArenaData;
+class DevicePool;
 class ThreadPool;
 }  // namespace trivet
 
@@ -16,6 +17,7 @@ namespace trivet {
 inline constexpr int kMaxThreads = 1024;
 
 // Workers, which serve one executor at a time. The thread that calls `run` counts as one of them.
+// Executors that share them also share their devices' processes, and the weights in those.
 class Threads {
  public:
   // 0 means the physical cores within the affinity mask and the cgroup's quota.
@@ -24,9 +26,11 @@ class Threads {
   int count() const;
 
   ThreadPool& pool() const { return *pool_; }
+  DevicePool& devices() const { return *devices_; }
 
  private:
   std::shared_ptr<ThreadPool> pool_;
+  std::shared_ptr<DevicePool> devices_;
 };
 
 // The memory for intermediate tensors and for the kernels' scratch. It keeps nothing from one run

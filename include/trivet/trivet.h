@@ -79,6 +79,17 @@ trivet_status trivet_load_file(const char* path, uint32_t flags, trivet_program*
 trivet_status trivet_load_memory(const void* data, size_t bytes, uint32_t flags,
                                  trivet_program** program);
 
+// The same as the first, with a device's command as in trivet_compile_options.
+trivet_status trivet_load_file_for_device(const char* path, uint32_t flags,
+                                          const char* const* device_command,
+                                          size_t device_argument_count, trivet_program** program);
+
+// The backend for a node of that name, or for every node of that operator.
+typedef struct trivet_pin {
+  const char* nodes;
+  const char* backend;
+} trivet_pin;
+
 // Later releases may add members, so start one as `{.size = sizeof(trivet_compile_options)}`.
 typedef struct trivet_compile_options {
   size_t size;
@@ -87,6 +98,11 @@ typedef struct trivet_compile_options {
   const char* target;  // an instruction set; by default this machine's best
   bool strict;         // a node that none of the backends takes is an error
   bool relaxed;        // allows 16-bit products
+  const trivet_pin* pins;
+  size_t pin_count;
+  // A program and its arguments, that reach the first listed device over standard input and output.
+  const char* const* device_command;
+  size_t device_argument_count;
 } trivet_compile_options;
 
 // These two read any model, and are not in the run-only library. The options may be null.
@@ -127,6 +143,10 @@ typedef struct trivet_placement {
   const char* op;
   const char* backend;
   const char* reason;  // why each backend listed before that one declined
+  size_t partition;
+  // What crosses to its device for it in each run, and back; -1 where that varies.
+  int64_t bytes_in;
+  int64_t bytes_out;
 } trivet_placement;
 
 // Each of these gives one item of a list, or null past its end. A null `entry_point` means the
@@ -160,7 +180,7 @@ const trivet_tensor* trivet_outputs_find(const trivet_outputs* outputs, const ch
 
 // What several executors may share. Each lasts until its handle and its executors are all freed.
 
-// Workers, which serve one executor at a time. A count of 0 means the physical cores.
+// Workers, which serve one executor at a time, and devices. A count of 0 means the physical cores.
 typedef struct trivet_threads trivet_threads;
 trivet_status trivet_threads_create(int count, trivet_threads** threads);
 void trivet_threads_free(trivet_threads* threads);
@@ -183,6 +203,7 @@ typedef struct trivet_executor_options {
   size_t memory_budget;  // a run that needs more bytes fails before it allocates them
   const trivet_threads* shared_threads;
   const trivet_arena* shared_arena;
+  bool use_cpu_on_device_loss;  // for the runs after the one that fails; otherwise they restart it
 } trivet_executor_options;
 
 // Here and below, the options may be null.

@@ -1,4 +1,5 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 
 #include "arrays.h"
 #include "base/error.h"
@@ -45,11 +46,19 @@ size_t to_count(int64_t number, const char* name) {
 }
 
 void make_executor(Executor* executor, const Program& program, const Threads& threads,
-                   const std::optional<Arena>& arena, int64_t cached_plans, int64_t memory_budget) {
-  new (executor) Executor(program, {.cached_plans = to_count(cached_plans, "cached_plans"),
-                                    .memory_budget = to_count(memory_budget, "memory_budget"),
-                                    .shared_threads = threads,
-                                    .shared_arena = arena});
+                   const std::optional<Arena>& arena, int64_t cached_plans, int64_t memory_budget,
+                   const std::string& on_device_loss) {
+  if (on_device_loss != "restart" && on_device_loss != "cpu") {
+    fail(ErrorCode::bad_argument, "on_device_loss is 'restart' or 'cpu', not '{}'", on_device_loss);
+  }
+  const nb::gil_scoped_release released;  // a device may take long to start
+  new (executor) Executor(
+      program,
+      {.cached_plans = to_count(cached_plans, "cached_plans"),
+       .memory_budget = to_count(memory_budget, "memory_budget"),
+       .shared_threads = threads,
+       .shared_arena = arena,
+       .on_device_loss = on_device_loss == "cpu" ? OnDeviceLoss::use_cpu : OnDeviceLoss::restart});
 }
 
 nb::dict run(Executor& executor, nb::handle mapping, const Request& request, bool floats) {
@@ -119,8 +128,11 @@ void reset_state(Executor& executor, nb::handle name) {
 
 nb::tuple statistics(const Executor& executor) {
   const ExecutorStatistics found = without_gil([&] { return executor.statistics(); });
-  return nb::make_tuple(found.arena_bytes, found.peak_live_bytes, found.binds, found.bind_seconds,
-                        found.cached_plans);
+  const auto [starts, losses, requests, weight_bytes, bytes_in, bytes_out] = found.devices;
+  return nb::make_tuple(
+      found.arena_bytes, found.peak_live_bytes, found.binds, found.bind_seconds, found.cached_plans,
+      found.moved_to_cpu,
+      nb::make_tuple(starts, losses, requests, weight_bytes, bytes_in, bytes_out));
 }
 
 }  // namespace
@@ -136,7 +148,8 @@ void define_executors(nb::module_& module) {
            nb::arg().none(), nb::arg().none(), nb::arg())
       .def("stop", [](Request& self) { self.stop.request_stop(); });
   nb::class_<Executor>(module, "Executor")
-      .def("__init__", make_executor, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("__init__", make_executor, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+           nb::arg())
       .def("run", run, nb::arg().none(), nb::arg(), nb::arg())
       .def("run_bound", run_bound)
       .def("stream", run_stream)

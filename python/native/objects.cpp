@@ -14,13 +14,6 @@ nb::object decode(std::string_view text, const char* errors) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), errors));
 }
 
-nb::object to_size(const Dim& dim) {
-  if (dim.is_known()) {
-    return nb::int_(dim.value());
-  }
-  return dim.is_anonymous() ? nb::none() : to_text(to_string(dim));
-}
-
 Dim from_size(nb::handle size, const Dims& known) {
   if (size.is_none()) {
     return Dim::unknown();
@@ -53,6 +46,13 @@ std::string from_text(nb::handle key, const char* what) {
     fail(ErrorCode::bad_argument, "{} are named by text, not by {}", what, nb::repr(key).c_str());
   }
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
+}
+
+nb::object to_size(const Dim& dim) {
+  if (dim.is_known()) {
+    return nb::int_(dim.value());
+  }
+  return dim.is_anonymous() ? nb::none() : to_text(to_string(dim));
 }
 
 nb::object to_sizes(const std::optional<Dims>& shape) {

@@ -17,7 +17,9 @@ nb::object to_text(std::string_view text);
 // `what` is, in the plural, what it names.
 std::string from_text(nb::handle key, const char* what);
 
-// None, or a tuple of numbers, names, and None for the sizes that have neither.
+// A number, a name, or None for a size that has neither.
+nb::object to_size(const Dim& dim);
+// None, or a tuple of those.
 nb::object to_sizes(const std::optional<Dims>& shape);
 // A text stands for the one among `known` that reads so, or else for a symbol.
 std::optional<Dims> from_sizes(nb::handle shape, const Dims& known = {});

@@ -9,6 +9,7 @@
 #include "objects.h"
 #include "operators.h"
 #include "trivet/compile.h"
+#include "trivet/devices.h"
 #include "trivet/load.h"
 
 namespace trivet::python {
@@ -31,7 +32,23 @@ nb::tuple describe_entry_point(const EntryPoint& entry_point) {
 
 nb::tuple describe_node(const NodePlacement& node) {
   return nb::make_tuple(to_text(node.node), node.op, to_tuple(node.sources, to_text), node.backend,
-                        to_text(node.reason));
+                        to_text(node.reason), node.partition, to_size(node.bytes_in),
+                        to_size(node.bytes_out));
+}
+
+std::vector<std::string> from_arguments(const nb::list& command) {
+  std::vector<std::string> arguments;
+  for (const nb::handle argument : command) {
+    arguments.push_back(from_text(argument, "a command's arguments"));
+  }
+  return arguments;
+}
+
+nb::tuple list_devices(const nb::list& device_command) {
+  const std::vector<std::string> command = from_arguments(device_command);
+  return to_tuple(without_gil([&] { return devices(command); }), [](const BackendStatus& status) {
+    return nb::make_tuple(to_text(status.name), status.usable, to_text(status.detail));
+  });
 }
 
 nb::dict metadata(const Program& program) {
@@ -43,9 +60,14 @@ nb::dict metadata(const Program& program) {
 }
 
 void make_options(CompileOptions* options, std::vector<std::string> backends, bool strict,
-                  const std::string& precision, bool optimize, std::string target) {
+                  const std::string& precision, bool optimize, std::string target,
+                  const nb::dict& pins, const nb::list& device_command) {
   if (precision != "full" && precision != "relaxed") {
     fail(ErrorCode::bad_argument, "the precision is 'full' or 'relaxed', not '{}'", precision);
+  }
+  std::vector<Pin> pinned;
+  for (const auto [nodes, backend] : pins) {
+    pinned.push_back({from_text(nodes, "pinned nodes"), from_text(backend, "backends")});
   }
   new (options) CompileOptions{
       .backends = std::move(backends),
@@ -53,6 +75,8 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .precision = precision == "full" ? Precision::full : Precision::relaxed,
       .optimize = optimize,
       .target = std::move(target),
+      .pins = std::move(pinned),
+      .device_command = from_arguments(device_command),
   };
 }
 
@@ -66,14 +90,18 @@ Program compile_bytes(nb::handle model, const CompileOptions& options) {
   return without_gil([&] { return compile(bytes, options); });
 }
 
-Program load_file(const std::filesystem::path& path, bool copy, bool check_weights) {
-  return without_gil([&] { return load(path, {.copy = copy, .check_weights = check_weights}); });
+Program load_file(const std::filesystem::path& path, bool copy, bool check_weights,
+                  const nb::list& device_command) {
+  const LoadOptions options{copy, check_weights, from_arguments(device_command)};
+  return without_gil([&] { return load(path, options); });
 }
 
-Program load_bytes(nb::handle file, bool check_weights) {
+Program load_bytes(nb::handle file, bool check_weights, const nb::list& device_command) {
+  const LoadOptions options{.check_weights = check_weights,
+                            .device_command = from_arguments(device_command)};
   const BorrowedArray borrowed = borrow_array(file);
   const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
-  return without_gil([&] { return load(bytes, {.check_weights = check_weights}); });
+  return without_gil([&] { return load(bytes, options); });
 }
 
 nb::bytes to_bytes(const Program& program) {
@@ -102,6 +130,8 @@ void define_programs(nb::module_& module) {
            [](const Program& self) { return to_tuple(self.placement(), describe_node); })
       .def("metadata", metadata)
       .def("notices", [](const Program& self) { return to_tuple(self.notices(), to_text); })
+      .def("device_command",
+           [](const Program& self) { return to_tuple(self.device_command(), to_text); })
       .def("save", &Program::save, nb::call_guard<nb::gil_scoped_release>())
       .def("to_bytes", to_bytes)
       .def("weight_bytes", &Program::weight_bytes)
@@ -114,6 +144,7 @@ void define_programs(nb::module_& module) {
   });
   module.def("load_file", load_file);
   module.def("load_bytes", load_bytes);
+  module.def("devices", list_devices);
   module.def("onnx_header", onnx_header);
 }
 

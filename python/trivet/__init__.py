@@ -7,6 +7,7 @@
 from trivet import ops
 from trivet._bindings import Bindings, Buffer
 from trivet._custom import TensorType, register_operator
+from trivet._devices import BackendStatus, DeviceStatistics, devices
 from trivet._errors import Blocker, Error, UnsupportedModel
 from trivet._executor import Executor, Statistics, StreamStatistics
 from trivet._graph import Graph, Value
@@ -25,9 +26,11 @@ from trivet._resources import Arena, Threads
 
 __all__ = [
     "Arena",
+    "BackendStatus",
     "Bindings",
     "Blocker",
     "Buffer",
+    "DeviceStatistics",
     "EntryPoint",
     "Error",
     "Executor",
@@ -46,6 +49,7 @@ __all__ = [
     "Value",
     "__version__",
     "compile",
+    "devices",
     "load",
     "ops",
     "register_operator",

@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike, NDArray
 
 from trivet import _native
 from trivet._bindings import Bindings
+from trivet._devices import DeviceStatistics
 from trivet._errors import Error
 from trivet._program import Program, expect_program
 from trivet._resources import Arena, Threads
@@ -33,6 +34,8 @@ class Statistics:
     binds: int  # plans made so far
     bind_seconds: float  # and the time that took
     cached_plans: int
+    moved_to_cpu: bool  # after the loss of a device
+    devices: DeviceStatistics
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class Executor:
     `threads` of 0 means the physical cores that the process may use. `cached_plans` is how many
     sets of input shapes keep their plans. A run that needs more than `memory_budget` bytes fails
     before it allocates them. Executors may share `Threads`, and an `Arena`.
+
+    It starts the program's devices. After a run that loses one, the next restarts it or, with an
+    `on_device_loss` of "cpu", moves its work to the CPU for good.
     """
 
     def __init__(
@@ -62,13 +68,14 @@ class Executor:
         cached_plans: int = 16,
         memory_budget: int | None = None,
         arena: Arena | None = None,
+        on_device_loss: Literal["restart", "cpu"] = "restart",
     ) -> None:
         native = expect_program(program)
         self._program = program
         self._threads = threads if isinstance(threads, Threads) else Threads(threads)
         shared = arena._native if arena else None
         self._native = _native.Executor(
-            native, self._threads._native, shared, cached_plans, memory_budget or 0
+            native, self._threads._native, shared, cached_plans, memory_budget or 0, on_device_loss
         )
         self._workers: dict[int, ThreadPoolExecutor] = {}  # by process: a fork inherits no thread
 
@@ -199,7 +206,8 @@ class Executor:
 
     @property
     def statistics(self) -> Statistics:
-        return Statistics(*self._native.statistics())
+        arena, peak, binds, seconds, plans, moved, devices = self._native.statistics()
+        return Statistics(arena, peak, binds, seconds, plans, moved, DeviceStatistics(*devices))
 
     def _run(self, inputs: Inputs | Bindings, request: _native.Request, floats: bool) -> Outputs:
         if not isinstance(inputs, Bindings):

@@ -1,7 +1,8 @@
 """Compiling or loading a model, and what the result says about itself."""
 
+import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet import _native
+from trivet._devices import Command, arguments_of
 from trivet._graph import Graph
 
 
@@ -54,6 +56,10 @@ class NodePlacement:
     sources: tuple[str, ...]  # the model's nodes that it stands for
     backend: str
     reason: str  # why each backend listed before that one declined; empty if none did
+    partition: int
+    # What crosses to its device for it in each run, and back. Each is a size as in TensorInfo.
+    bytes_in: int | str | None
+    bytes_out: int | str | None
 
 
 class Program:
@@ -121,7 +127,9 @@ class Program:
         return self._native.to_bytes()
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Program"], tuple[bytes]]:
-        return load, (self.to_bytes(),)
+        command = self._native.device_command()
+        loader = functools.partial(load, device_command=command) if command else load
+        return loader, (self.to_bytes(),)
 
 
 def compile(
@@ -132,6 +140,8 @@ def compile(
     precision: Literal["full", "relaxed"] = "full",
     optimize: bool = True,
     target: str | None = None,
+    pins: Mapping[str, str] | None = None,
+    device_command: Command = (),
 ) -> Program:
     """Compiles a Graph, or a model given by its path or its bytes.
 
@@ -139,9 +149,20 @@ def compile(
     "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products.
     Without `optimize`, the graph runs node for node as it was imported. A `target` is an
     instruction set, such as "neondot", for which to save the program.
+
+    `pins` gives the backend for a node's name, or for an operator's. A `device_command`, such as
+    ["ssh", "board", "trivet-device"], reaches the first listed device; no shell sees it.
     """
     names = [backends] if isinstance(backends, str) else list(backends)
-    options = _native.CompileOptions(names, strict, precision, optimize, target or "")
+    options = _native.CompileOptions(
+        names,
+        strict,
+        precision,
+        optimize,
+        target or "",
+        dict(pins or {}),
+        arguments_of(device_command),
+    )
     if isinstance(model, Graph):
         return Program(_native.compile_graph(model._native, options))
     if isinstance(model, str | os.PathLike):
@@ -154,15 +175,18 @@ def load(
     *,
     copy: bool = False,
     check_weights: bool = False,
+    device_command: Command = (),
 ) -> Program:
     """Opens a .trivet file, given its path or its bytes, which are copied.
 
     A path is mapped, so it must not be written over while the program lives, unless `copy` is set.
     The structure is always compared with its checksum, and the weights if `check_weights` is set.
+    No file keeps a `device_command`, which is as for `compile`.
     """
+    command = arguments_of(device_command)
     if isinstance(file, str | os.PathLike):
-        return Program(_native.load_file(file, bool(copy), bool(check_weights)))
-    return Program(_native.load_bytes(_contents(file), bool(check_weights)))
+        return Program(_native.load_file(file, bool(copy), bool(check_weights), command))
+    return Program(_native.load_bytes(_contents(file), bool(check_weights), command))
 
 
 load.__module__ = "trivet"  # the name by which pickles call it

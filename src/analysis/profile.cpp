@@ -105,6 +105,7 @@ class Recorder final : public Observer {
       rows_.push_back({.total = {.node = *command.node,
                                  .backend = command.backend,
                                  .kernel = command.kernel,
+                                 .remote = command.remote,
                                  .cost = {.arithmetic = command.cost.arithmetic}}});
     }
     return entry->second;

@@ -10,8 +10,16 @@ namespace {
 
 constinit Registry<std::unique_ptr<Backend>> registered;
 
-std::array<const Backend*, 2> built_in() {
-  return {&cpu_backend(), &reference_backend()};
+std::array<const Backend*, 4> built_in() {
+  return {&cpu_backend(), &device_backend(), &hexagon_backend(), &reference_backend()};
+}
+
+std::vector<std::string_view> all_names() {
+  std::vector<std::string_view> names = registered.names();
+  for (auto next = names.begin(); const Backend* backend : built_in()) {
+    next = names.emplace(next, backend->name()) + 1;
+  }
+  return names;
 }
 
 }  // namespace
@@ -30,12 +38,24 @@ const Backend& find_backend(std::string_view name) {
   if (const Backend* backend = backend_called(name)) {
     return *backend;
   }
-  std::vector<std::string_view> names = registered.names();
-  for (auto next = names.begin(); const Backend* backend : built_in()) {
-    next = names.emplace(next, backend->name()) + 1;
-  }
   fail(ErrorCode::bad_argument, "there is no backend called '{}'; there are: {}", name,
-       fmt::join(names, ", "));
+       fmt::join(all_names(), ", "));
+}
+
+std::vector<BackendStatus> devices(const std::vector<std::string>& device_command) {
+  std::vector<BackendStatus> list;
+  for (const std::string_view name : all_names()) {
+    const Backend& backend = find_backend(name);
+    BackendStatus& status = list.emplace_back(BackendStatus{backend.name()});
+    try {
+      status.detail = backend.describe(&backend == &device_backend() ? device_command
+                                                                     : std::vector<std::string>{});
+      status.usable = true;
+    } catch (const Error& error) {
+      status.detail = error.what();
+    }
+  }
+  return list;
 }
 
 void register_backend(CustomBackend custom) {

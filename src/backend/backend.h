@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "backend/binding.h"
+#include "backend/device.h"
 #include "backend/form.h"
 #include "simd/target.h"
 #include "threads/thread_pool.h"
@@ -43,6 +44,7 @@ struct RunContext {
   int64_t scratch_stride = 0;
   uint64_t repetition = 0;  // how often the executor has run this stage: random nodes draw by it
   const Reporter* reporter = nullptr;  // if there is one, a launch times its commands and tells it
+  const Whereabouts* whereabouts = nullptr;
 
   std::byte* address(Location location) const { return buffers[location.buffer] + location.offset; }
 };
@@ -57,6 +59,9 @@ class Launch {
 
   // What each thread needs.
   virtual int64_t scratch_bytes() const { return 0; }
+
+  // Of intermediate tensors in a device's own memory.
+  virtual int64_t device_bytes() const { return 0; }
 
   virtual Fence submit(const RunContext& context) = 0;
 };
@@ -90,6 +95,9 @@ class Backend {
 
   virtual const char* name() const = 0;
 
+  // What it is on this machine, or through that command. Throws why it is not usable.
+  virtual std::string describe(const std::vector<std::string>& command) const = 0;
+
   // Why it will not run the node, or nothing if it will, whatever the symbols turn out to be.
   virtual std::string decline(Node node) const = 0;
 
@@ -98,6 +106,20 @@ class Backend {
   // one that the backend wants.
   virtual std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
                                              std::span<const Form> saved) const = 0;
+
+  // Whether it has memory of its own, which tensors must cross to. Only then are the next two used.
+  virtual bool has_device() const { return false; }
+
+  // What to pack for, where the program's own target is `host`.
+  virtual InstructionSet instruction_set(InstructionSet host,
+                                         const std::vector<std::string>& /*command*/) const {
+    return host;
+  }
+
+  // Throws if it cannot start.
+  virtual std::shared_ptr<Device> open(const DeviceChoice& /*choice*/, int /*threads*/) const {
+    return nullptr;
+  }
 };
 
 // Plain loops for every operator and type: the oracle, and the last resort.
@@ -105,6 +127,10 @@ const Backend& reference_backend();
 
 // Tuned kernels on the executor's threads.
 const Backend& cpu_backend();
+
+// The same kernels in another process, and in one for the Hexagon DSP.
+const Backend& device_backend();
+const Backend& hexagon_backend();
 
 // Built in or registered. If there is none, the first gives null and the second lists the names.
 const Backend* backend_called(std::string_view name);

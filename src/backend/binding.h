@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/device.h"
 #include "backend/instruction.h"
 #include "memory/memory_map.h"
 #include "trivet/tensor.h"
@@ -28,6 +29,8 @@ struct Binding {
   MemoryMap memory;
   std::vector<Tensor> held;  // what `memory` points into, for the plan to keep alive
   int threads = 1;
+  std::span<const OpenDevice> devices;  // the executor's
+  size_t partition = 0;                 // the number of the one that is being bound
 
   Location attach(const Tensor& tensor);
   Location locate(ValueId value);

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -28,14 +29,11 @@ struct Mapping {
     if (address != MAP_FAILED) {
       munmap(address, length);
     }
-    if (dma_buf >= 0) {
-      close(dma_buf);
-    }
   }
 
   void* address = MAP_FAILED;
   size_t length = 0;
-  int dma_buf = -1;
+  Descriptor descriptor;
 };
 
 bool synchronise(int descriptor, uint64_t moment, Access access) {
@@ -93,26 +91,26 @@ Buffer Buffer::map(int descriptor, Access access, size_t offset, size_t bytes) {
   if (mapping->address == MAP_FAILED) {
     fail_system("map", descriptor);
   }
-  if (is_dma_buf(descriptor)) {
-    mapping->dma_buf = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (mapping->dma_buf < 0) {
-      fail_system("keep", descriptor);
-    }
+  mapping->descriptor = Descriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  if (!mapping->descriptor.is_open()) {
+    fail_system("keep", descriptor);
   }
   Buffer buffer({static_cast<std::byte*>(mapping->address) + within_page, bytes}, access, mapping);
-  buffer.dma_buf_ = mapping->dma_buf;
+  buffer.descriptor_ = mapping->descriptor.number();
+  buffer.offset_ = offset;
+  buffer.is_dma_buf_ = is_dma_buf(descriptor);
   return buffer;
 }
 
 void Buffer::begin_use(Access access) const {
-  if (dma_buf_ >= 0 && !synchronise(dma_buf_, DMA_BUF_SYNC_START, access)) {
-    fail_system("synchronise the dma-buf of", dma_buf_);
+  if (is_dma_buf_ && !synchronise(descriptor_, DMA_BUF_SYNC_START, access)) {
+    fail_system("synchronise the dma-buf of", descriptor_);
   }
 }
 
 void Buffer::end_use(Access access) const noexcept {
-  if (dma_buf_ >= 0) {
-    synchronise(dma_buf_, DMA_BUF_SYNC_END, access);
+  if (is_dma_buf_) {
+    synchronise(descriptor_, DMA_BUF_SYNC_END, access);
   }
 }
 

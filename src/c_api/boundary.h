@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "trivet/trivet.h"
@@ -35,6 +37,14 @@ T* present(T* pointer, const char* name) {
 template <class T>
 std::span<const T> array(const T* items, size_t count, const char* name) {
   return {count > 0 ? present(items, name) : items, count};
+}
+
+inline std::vector<std::string> texts(const char* const* items, size_t count, const char* name) {
+  std::vector<std::string> copies;
+  for (const char* text : array(items, count, name)) {
+    copies.emplace_back(present(text, name));
+  }
+  return copies;
 }
 
 template <class Enum>

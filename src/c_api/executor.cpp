@@ -66,6 +66,9 @@ trivet::ExecutorOptions read_executor_options(const trivet_executor_options* opt
   if (given.shared_arena != nullptr) {
     wanted.shared_arena = given.shared_arena->arena;
   }
+  if (given.use_cpu_on_device_loss) {
+    wanted.on_device_loss = trivet::OnDeviceLoss::use_cpu;
+  }
   return wanted;
 }
 
@@ -81,9 +84,7 @@ void run(trivet::Executor& executor, const trivet::RunOptions& options,
 trivet::RunOptions trivet::c_api::read_run_options(const trivet_run_options* options) {
   const trivet_run_options given = read_options(options);
   RunOptions wanted{.entry_point = given.entry_point != nullptr ? given.entry_point : ""};
-  for (const char* name : array(given.outputs, given.output_count, "outputs")) {
-    wanted.outputs.emplace_back(present(name, "outputs"));
-  }
+  wanted.outputs = texts(given.outputs, given.output_count, "outputs");
   if (given.timeout != 0) {
     wanted.deadline = deadline_after(given.timeout);
   }

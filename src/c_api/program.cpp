@@ -22,6 +22,10 @@ trivet::LoadOptions load_options(uint32_t flags, uint32_t allowed) {
           .check_weights = (flags & TRIVET_LOAD_CHECK_WEIGHTS) != 0};
 }
 
+int64_t size_or_varying(const trivet::Dim& size) {
+  return size.is_known() ? size.value() : -1;
+}
+
 template <class Items>
 auto* item(const Items& items, size_t index) {
   return index < items.size() ? &*std::next(items.begin(), index) : nullptr;
@@ -46,8 +50,9 @@ trivet_program::trivet_program(trivet::Program source) : program(std::move(sourc
   }
   states = describe(program.states());
   for (const trivet::NodePlacement& node : program.placement()) {
-    placement.push_back(
-        {node.node.c_str(), node.op.c_str(), node.backend.c_str(), node.reason.c_str()});
+    placement.push_back({node.node.c_str(), node.op.c_str(), node.backend.c_str(),
+                         node.reason.c_str(), node.partition, size_or_varying(node.bytes_in),
+                         size_or_varying(node.bytes_out)});
   }
 }
 
@@ -58,7 +63,7 @@ trivet_program::Infos trivet_program::describe(const std::vector<trivet::TensorI
     std::vector<const char*>& size_names = name_lists_.emplace_back();
     for (const trivet::Dim& size : tensor.shape.value_or(trivet::Dims{})) {
       const bool named = !size.is_known() && !size.is_anonymous();
-      shape.push_back(size.is_known() ? size.value() : -1);
+      shape.push_back(size_or_varying(size));
       size_names.push_back(named ? names_.emplace_back(to_string(size)).c_str() : nullptr);
     }
     trivet_tensor_info info{.name = tensor.name.c_str(),
@@ -80,8 +85,17 @@ trivet_program::Infos trivet_program::describe(const std::vector<trivet::TensorI
 }
 
 trivet_status trivet_load_file(const char* path, uint32_t flags, trivet_program** program) {
+  return trivet_load_file_for_device(path, flags, nullptr, 0, program);
+}
+
+trivet_status trivet_load_file_for_device(const char* path, uint32_t flags,
+                                          const char* const* device_command,
+                                          size_t device_argument_count, trivet_program** program) {
   return create(program, "program", [&] {
-    return trivet::load(present(path, "path"), load_options(flags, TRIVET_LOAD_COPY));
+    trivet::LoadOptions options = load_options(flags, TRIVET_LOAD_COPY);
+    options.device_command =
+        trivet::c_api::texts(device_command, device_argument_count, "device_command");
+    return trivet::load(present(path, "path"), options);
   });
 }
 

@@ -59,6 +59,7 @@ struct ProfileCommandOptions {
 
 void compile(const CommonOptions& common, const std::string& output);
 void run(const CommonOptions& common, const RunOptions& options);
+void devices(const CommonOptions& common);
 void inspect(const CommonOptions& common, const InspectOptions& options);
 void bench(const CommonOptions& common, const BenchOptions& options);
 void profile(const CommonOptions& common, const ProfileCommandOptions& options);

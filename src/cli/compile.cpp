@@ -20,7 +20,8 @@ void compile(const CommonOptions& common, const std::string& output) {
   }
   CompileOptions options = stored_options(common).value_or(common.compile);
   options.target = common.compile.target;
-  const Program program = trivet::compile(common.model, options);
+  options.device_command = common.compile.device_command;
+  const Program program = compile_program(common, options);
   const Inputs checked(program, common);  // the file serves every entry point and shape
   const file::Contents contents(program.data().image);
   write_file(output, contents.pieces());

@@ -1,4 +1,4 @@
-// The nodes that the chosen backends declined, and that `reference` runs in their place.
+// The nodes that the first listed backend did not take, and that no pin accounts for.
 #pragma once
 
 #include "trivet/program.h"
@@ -9,5 +9,8 @@ bool is_fallback(const NodePlacement& node);
 
 // One line on standard error, if there are any.
 void warn_of_fallbacks(const Program& program);
+
+// The same as an error, for --strict.
+void refuse_fallbacks(const Program& program);
 
 }  // namespace trivet::cli

@@ -3,17 +3,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <functional>
-#include <map>
-
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/dot.h"
-#include "cli/fallbacks.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/model.h"
+#include "cli/placement.h"
 #include "cli/text.h"
 #include "program/file/reader.h"
 #include "program/find_name.h"
@@ -32,55 +28,17 @@ struct Arena {
 
 Arena measure_arena(const Program& program, const CommonOptions& common) {
   Inputs inputs(program, common);
-  Executor executor(program, common.executor);
   try {
+    Executor executor(program, common.executor);
     inputs.make_up();
     executor.run(inputs.entry_point().name, inputs.tensors());
     return {.bytes = executor.statistics().arena_bytes, .note = "for " + inputs.describe()};
   } catch (const Error& error) {
-    return {.note = fmt::format("a run on made-up inputs failed (see --shape): {}", error.what())};
+    return {.note = error.code() == ErrorCode::device_lost
+                        ? error.what()
+                        : fmt::format("a run on made-up inputs failed (see --shape): {}",
+                                      error.what())};
   }
-}
-
-// Nodes with the same key: how many, and the first of them.
-struct Group {
-  const NodePlacement* first = nullptr;
-  size_t count = 0;
-};
-
-// The largest group comes first. Nodes whose key is empty are left out.
-template <class Key>
-std::vector<Group> group_nodes(const Program& program, const Key& key_of) {
-  std::vector<Group> groups;
-  std::map<std::string, size_t> indices;
-  for (const NodePlacement& node : program.placement()) {
-    if (const std::string& key = key_of(node); !key.empty()) {
-      const auto [entry, is_new] = indices.emplace(key, groups.size());
-      if (is_new) {
-        groups.push_back({.first = &node});
-      }
-      ++groups[entry->second].count;
-    }
-  }
-  std::ranges::stable_sort(groups, std::greater(), &Group::count);
-  return groups;
-}
-
-std::string name_of_group(const Group& group) {
-  const std::string name = fmt::format("'{}'", group.first->node);
-  return group.count == 1 ? name : fmt::format("{} and {} more", name, group.count - 1);
-}
-
-std::vector<std::string> find_warnings(const Program& program) {
-  const auto heavy_op = [](const NodePlacement& node) {
-    return node.heavy && is_fallback(node) ? node.op : "";
-  };
-  std::vector<std::string> warnings;
-  for (const Group& group : group_nodes(program, heavy_op)) {
-    warnings.push_back(fmt::format("{} is heavy, and will be slow on the reference backend: {}",
-                                   group.first->op, name_of_group(group)));
-  }
-  return warnings;
 }
 
 std::string describe_use(const TensorInfo& info) {
@@ -101,36 +59,6 @@ Table tensor_table(const std::vector<TensorInfo>& tensors) {
   Table table;
   for (const TensorInfo& info : tensors) {
     table.push_back({info.name, to_string(type_of(info)), describe_use(info)});
-  }
-  return table;
-}
-
-// A row for each backend, with its operators.
-Table backend_table(const Program& program) {
-  Table table;
-  for (const Group& backend : group_nodes(program, std::mem_fn(&NodePlacement::backend))) {
-    const auto own_op = [&](const NodePlacement& node) {
-      return node.backend == backend.first->backend ? node.op : "";
-    };
-    std::vector<std::string> ops;
-    for (const Group& op : group_nodes(program, own_op)) {
-      ops.push_back(fmt::format("{} {}", op.count, op.first->op));
-    }
-    table.push_back({backend.first->backend, count_of(backend.count, "node"),
-                     fmt::format("{}", fmt::join(ops, ", "))});
-  }
-  return table;
-}
-
-// A row for each reason why nodes are not on the first backend.
-Table reason_table(const Program& program) {
-  const auto cause = [](const NodePlacement& node) {
-    return node.reason.empty() ? "" : node.op + node.reason;
-  };
-  Table table;
-  for (const Group& group : group_nodes(program, cause)) {
-    const NodePlacement& node = *group.first;
-    table.push_back({node.op + " on " + node.backend, name_of_group(group), node.reason});
   }
   return table;
 }
@@ -160,8 +88,7 @@ void print_text(const Program& program, const Arena& arena,
   print_section("Memory",
                 {{"weights", format_bytes(program.weight_bytes())},
                  {"arena", arena.bytes ? format_bytes(*arena.bytes) : "unknown", arena.note}});
-  print_section(fmt::format("Placement ({})", program.instruction_set()), backend_table(program));
-  print_section("Reasons", reason_table(program));
+  print_placement(program);
 }
 
 Json quantization_json(const Quantization& scheme) {
@@ -187,15 +114,6 @@ Json entry_point_json(const EntryPoint& entry_point) {
                        {"outputs", Json::array(entry_point.outputs, tensor_json)}});
 }
 
-Json node_json(const NodePlacement& node) {
-  return Json::object({{"node", node.node},
-                       {"op", node.op},
-                       {"sources", Json::array(node.sources)},
-                       {"backend", node.backend},
-                       {"reason", node.reason},
-                       {"heavy", node.heavy}});
-}
-
 void print_json(const Program& program, const EntryPoint& chosen, const Arena& arena,
                 const std::optional<CompileOptions>& stored,
                 const std::vector<std::string>& warnings) {
@@ -213,7 +131,8 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
       {"compiled_for",
        stored ? Json::object({{"target", stored->target}, {"precision", precision_of(*stored)}})
               : Json()},
-      {"placement", Json::array(program.placement(), node_json)},
+      {"placement", placement_json(program)},
+      {"partitions", partitions_json(program)},
       {"notices", Json::array(program.notices())},
       {"warnings", Json::array(warnings)},
       {"blockers", Json::array({})},

@@ -26,6 +26,7 @@ constexpr const char* kExamples = R"(Examples:
   trivet compile model.onnx -o model.trivet
   trivet bench model.trivet --threads 2
   trivet profile model.tflite --trace trace.json
+  trivet devices
 
 `trivet COMMAND --help` says more. The exit status is 0 on success, 1 on failure and 2 on wrong
 usage.)";
@@ -47,6 +48,8 @@ Examples:
   trivet run bert.onnx input_ids=ids.npy attention_mask=mask.npy -o outputs.npz
   trivet run classifier.tflite photos/ --labels labels.txt > results.jsonl
   trivet run keywords.tflite features.npy --float
+  trivet run keywords.tflite features.npy --backends hexagon,cpu --pin IntegerSoftmax=cpu
+  trivet run model.onnx x.npy --backends device --device-command ssh,board,trivet-device
   trivet run detector.onnx photo.jpg --bgr --scale 1 --shape 1x3x480x640
   trivet run imagenet.onnx parrot.jpg --labels synset.txt \
       --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225)";
@@ -88,6 +91,36 @@ Examples:
   trivet profile bert.onnx --shape input_ids=1x384 --json
   trivet profile model.tflite --trace trace.json)";
 
+constexpr const char* kDevicesExamples = R"(
+Each device is started, and ended again.
+
+Examples:
+  trivet devices
+  trivet devices --device-command adb,shell,/data/local/tmp/trivet-device)";
+
+// Names may hold '=', and backends do not.
+Pin parse_pin(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string::npos) {
+    throw CLI::ValidationError("--pin", "expected the likes of Softmax=cpu, not '" + text + "'");
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+// Two commas stand for one within an argument.
+std::vector<std::string> split_command(const std::string& text) {
+  std::vector<std::string> arguments(1);
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ',' && text[i + 1] != ',') {
+      arguments.emplace_back();
+    } else {
+      arguments.back() += text[i];
+      i += text[i] == ',' ? 1 : 0;
+    }
+  }
+  return arguments;
+}
+
 // Names may hold '=', and sizes do not.
 ShapeOption parse_shape(const std::string& text) {
   const size_t equals = text.rfind('=');
@@ -128,6 +161,34 @@ CLI::Option* comma_separated(CLI::Option* option) {
   return option->delimiter(',')->allow_extra_args(false);
 }
 
+void add_device_command(CLI::App& command, CommonOptions& common) {
+  const auto set_command = [&common](const std::string& text) {
+    common.compile.device_command = split_command(text);
+  };
+  command
+      .add_option_function<std::string>("--device-command", set_command,
+                                        "A program and its arguments, that reach the device")
+      ->type_name("ssh,BOARD,trivet-device");
+}
+
+void add_placement(CLI::App& command, CommonOptions& common) {
+  comma_separated(
+      command.add_option("--backends", common.compile.backends,
+                         "In order of preference: cpu (the default), device, hexagon, reference"))
+      ->type_name("A,B");
+  command.add_flag("--strict", common.compile.strict,
+                   "Refuse a node that the first backend does not take, unless it is pinned");
+  const auto add_pins = [&common](const std::vector<std::string>& texts) {
+    std::ranges::transform(texts, std::back_inserter(common.compile.pins), parse_pin);
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--pin", add_pins, "The backend for a node, or for every node of an operator")
+      ->allow_extra_args(false)
+      ->type_name("NAME=BACKEND");
+  add_device_command(command, common);
+}
+
 CLI::App* add_command(CLI::App& app, const char* name, const char* summary, const char* examples,
                       CommonOptions& common) {
   CLI::App* command = app.add_subcommand(name, summary)->footer(examples);
@@ -136,11 +197,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
       ->type_name("");
   command->add_option("--entry", common.entry_point, "An entry point; by default the first")
       ->type_name("NAME");
-  comma_separated(command->add_option("--backends", common.compile.backends,
-                                      "In order of preference: cpu (the default), reference"))
-      ->type_name("A,B");
-  command->add_flag("--strict", common.compile.strict,
-                    "Refuse a node that none of the backends takes");
+  add_placement(*command, common);
   command
       ->add_option("--threads", common.executor.threads, "By default, or if 0, the physical cores")
       ->check(CLI::Range(0, kMaxThreads).description(""))
@@ -163,9 +220,9 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
       ->type_name("NAME=1x128");
   command->add_flag("--json", common.json, "Print the results as JSON");
   command->parse_complete_callback([command, &common] {
-    common.sets_compile_options =
-        command->count("--backends") + command->count("--strict") + command->count("--precision") >
-        0;
+    for (const char* option : {"--backends", "--strict", "--pin", "--precision"}) {
+      common.sets_compile_options = common.sets_compile_options || command->count(option) > 0;
+    }
   });
   return command;
 }
@@ -225,6 +282,16 @@ void add_run(CLI::App& app, Arguments& arguments) {
   command->add_flag("--each", arguments.run.each, "Make a run for each FILE that has no NAME=");
   command->add_option("--list", arguments.run.list, "Likewise for each line of this file, or of -")
       ->type_name("FILE");
+  command
+      ->add_option_function<std::string>(
+          "--on-device-loss",
+          [&](const std::string& word) {
+            arguments.common.executor.on_device_loss =
+                word == "cpu" ? OnDeviceLoss::use_cpu : OnDeviceLoss::restart;
+          },
+          "For the runs after one that lost its device; the default is restart")
+      ->check(CLI::IsMember({"restart", "cpu"}).description(""))
+      ->type_name("restart|cpu");
   command->callback([&] { run(arguments.common, arguments.run); });
 }
 
@@ -276,6 +343,15 @@ void add_profile(CLI::App& app, Arguments& arguments) {
   command->callback([&] { profile(arguments.common, arguments.profile); });
 }
 
+void add_devices(CLI::App& app, Arguments& arguments) {
+  CLI::App* command =
+      app.add_subcommand("devices", "List the backends that can run here, and why others cannot")
+          ->footer(kDevicesExamples);
+  add_device_command(*command, arguments.common);
+  command->add_flag("--json", arguments.common.json, "Print the results as JSON");
+  command->callback([&] { devices(arguments.common); });
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Trivet runs trained neural networks.", "trivet");
   app.set_version_flag("--version", std::string("trivet ") + version());
@@ -286,6 +362,7 @@ int dispatch(int argc, char** argv) {
   add_compile(app, arguments);
   add_bench(app, arguments);
   add_profile(app, arguments);
+  add_devices(app, arguments);
   app.footer(kExamples);
   try {
     app.parse(argc, argv);

@@ -1,6 +1,7 @@
 #include "cli/model.h"
 
 #include "base/error.h"
+#include "cli/fallbacks.h"
 #include "cli/text.h"
 #include "program/file/reader.h"
 
@@ -23,10 +24,19 @@ std::optional<CompileOptions> stored_options(const CommonOptions& common) {
       [&] { return file::read(map_file(common.model), file::Check::structure).options; });
 }
 
-Program open_program(const CommonOptions& common, const LoadOptions& options) {
-  if (!loads(common)) {
-    return compile(common.model, common.compile);
+Program compile_program(const CommonOptions& common, const CompileOptions& options) {
+  Program program = compile(common.model, options);
+  if (common.compile.strict) {
+    refuse_fallbacks(program);
   }
+  return program;
+}
+
+Program open_program(const CommonOptions& common, LoadOptions options) {
+  if (!loads(common)) {
+    return compile_program(common, common.compile);
+  }
+  options.device_command = common.compile.device_command;
   Program program = load(common.model, options);
   for (const std::string& notice : program.notices()) {
     complain(notice);

@@ -2,6 +2,8 @@
 
 #include "trivet/profile.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
@@ -15,28 +17,43 @@
 namespace trivet::cli {
 namespace {
 
-// In Chrome's trace event format, whose times are microseconds: a lane for each thread.
+constexpr const char* kHost = "host";
+
+// In Chrome's trace event format, whose times are microseconds: a process for the host and for each
+// device, with a lane for each thread.
 std::string chrome_trace(const Profile& profile) {
-  constexpr int64_t kProcess = 1;
   const auto lane_of = [](int thread) { return int64_t{thread} + 1; };  // 0 is taken for idle
   std::string events;
   const auto add = [&](const Json::Fields& event) {
     events += (events.empty() ? "" : ",\n") + Json::object(event).text();
   };
-  for (int thread = 0; thread < profile.threads; ++thread) {
-    const std::string name = thread == 0 ? "caller" : fmt::format("worker {}", thread);
-    add({{"ph", "M"},
-         {"name", "thread_name"},
-         {"pid", kProcess},
-         {"tid", lane_of(thread)},
-         {"args", Json::object({{"name", name}})}});
-  }
+  std::map<std::string, int64_t> processes;
+  const auto process_of = [&](const std::string& name) {
+    const auto [entry, is_new] = processes.try_emplace(name, std::ssize(processes) + 1);
+    const auto label = [&](const char* what, int64_t lane, const std::string& text) {
+      add({{"ph", "M"},
+           {"name", what},
+           {"pid", entry->second},
+           {"tid", lane},
+           {"args", Json::object({{"name", text}})}});
+    };
+    for (int thread = 0; is_new && thread < profile.threads; ++thread) {
+      const char* first = name == kHost ? "caller" : "server";
+      label("thread_name", lane_of(thread), thread == 0 ? first : fmt::format("worker {}", thread));
+    }
+    if (is_new && name != kHost) {
+      label("process_name", lane_of(0), name);
+    }
+    return entry->second;
+  };
+  process_of(kHost);
   for (const TracedTask& task : profile.trace) {
     const CommandProfile& command = profile.commands[task.command];
+    const int64_t process = process_of(command.remote ? command.backend : kHost);
     add({{"ph", "X"},
          {"name", command.kernel},
          {"cat", command.backend},
-         {"pid", kProcess},
+         {"pid", process},
          {"tid", lane_of(task.thread)},
          {"ts", task.start * 1e6},
          {"dur", task.seconds * 1e6},

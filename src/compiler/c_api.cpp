@@ -8,6 +8,7 @@ namespace {
 using trivet::c_api::array;
 using trivet::c_api::create;
 using trivet::c_api::present;
+using trivet::c_api::texts;
 
 trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
   const trivet_compile_options given = trivet::c_api::read_options(pointer);
@@ -16,11 +17,13 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
       .precision = given.relaxed ? trivet::Precision::relaxed : trivet::Precision::full,
       .target = given.target != nullptr ? given.target : ""};
   if (given.backend_count > 0) {
-    options.backends.clear();
+    options.backends = texts(given.backends, given.backend_count, "backends");
   }
-  for (const char* name : array(given.backends, given.backend_count, "backends")) {
-    options.backends.emplace_back(present(name, "backends"));
+  for (const trivet_pin& pin : array(given.pins, given.pin_count, "pins")) {
+    options.pins.push_back({present(pin.nodes, "pins"), present(pin.backend, "pins")});
   }
+  options.device_command =
+      texts(given.device_command, given.device_argument_count, "device_command");
   return options;
 }
 

@@ -52,7 +52,7 @@ void multiply_places(const Winograd& kernel, const Task& task, Span tiles, Span 
         .b = weights.from(place * depth),
         .c = {task.scratch + space.products + (place * space.product_stride), kernel.layout.width},
         .next = next,
-        .next_count = lesser(depth * weights.stride, end - next),
+        .next_count = lesser<int64_t>(depth * weights.stride, end - next),
     });
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "program/crossings.h"
 #include "program/routine_builder.h"
 
 namespace trivet {
@@ -33,13 +34,42 @@ Target target_for(const CompileOptions& options) {
   return target;
 }
 
+// The command is the first one's.
+std::vector<DeviceChoice> choose_devices(std::span<const Backend* const> backends,
+                                         const Target& target, std::vector<std::string> command) {
+  const auto is_unfit = [](const std::string& word) {
+    return word.find('\0') != std::string::npos;
+  };
+  if (std::ranges::any_of(command, is_unfit)) {
+    fail(ErrorCode::bad_argument, "an argument of the device's command holds a null character");
+  }
+  std::vector<DeviceChoice> devices;
+  for (const Backend* backend : backends) {
+    if (backend->has_device() &&
+        std::ranges::count(devices, backend, &DeviceChoice::backend) == 0) {
+      const InstructionSet instruction_set =
+          backend->instruction_set(target.instruction_set, command);
+      devices.push_back({backend, instruction_set, std::exchange(command, {})});
+    }
+  }
+  if (!command.empty()) {
+    fail(ErrorCode::bad_argument,
+         "there is a device's command, but neither 'device' nor 'hexagon' is among the backends");
+  }
+  return devices;
+}
+
 class Assembler {
  public:
   Assembler(Blueprint& blueprint, Weights& weights)
       : compilation_{.target = target_for(blueprint.options),
                      .placer = Placer(blueprint.options),
                      .records = blueprint.records,
-                     .weights = weights} {}
+                     .weights = weights} {
+    data_->device_command = blueprint.options.device_command;
+    data_->devices = compilation_.devices = choose_devices(
+        compilation_.placer.named_backends(), compilation_.target, data_->device_command);
+  }
 
   void add(const Blueprint::Entry& source) {
     const Graph& graph = *source.graph;
@@ -65,11 +95,38 @@ class Assembler {
   Assembly finish() {
     data_->target = compilation_.target;
     data_->placement = compilation_.placer.take_placement();
+    data_->state_homes.resize(data_->states.size());
+    if (!data_->devices.empty()) {
+      find_crossings();
+    }
     data_->weight_bytes = compilation_.weights.bytes_read_at_run();
     return {std::move(data_), compilation_.packed_count, compilation_.placer.moved_count()};
   }
 
  private:
+  // A state stays on a device only if every entry point that has it would keep it there.
+  void find_crossings() {
+    const Crossings crossings(compilation_.records, data_->placement);
+    std::map<std::string, const Backend*> homes;
+    for (const Graph* graph : compilation_.graphs) {
+      for (const GraphState& state : graph->states()) {
+        const Backend* home = crossings.find_home(*graph, state);
+        const Backend*& agreed = homes.try_emplace(state.name, home).first->second;
+        agreed = agreed == home ? home : nullptr;
+      }
+    }
+    std::set<std::string> residents;
+    for (const auto& [name, home] : homes) {
+      if (home != nullptr) {
+        residents.insert(name);
+        data_->state_homes[state_places_.at(name)] = home;
+      }
+    }
+    for (const Graph* graph : compilation_.graphs) {
+      crossings.count(*graph, residents);
+    }
+  }
+
   size_t place_of(const GraphState& state) {
     const auto [found, is_new] = state_places_.emplace(state.name, data_->states.size());
     if (is_new) {

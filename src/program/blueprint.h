@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,7 +17,13 @@ struct NodeRecord {
   std::string backend;
   std::string reason;  // as in NodePlacement
   Form form;
+  // No file keeps these two.
+  bool pinned = false;
+  std::optional<size_t> place = {};  // in the Program's placement
 };
+
+// By the address of a node's operator, which no other node shares.
+using NodeRecords = std::unordered_map<const Op*, NodeRecord>;
 
 struct Blueprint {
   struct Entry {
@@ -27,9 +34,9 @@ struct Blueprint {
 
   std::vector<Entry> entries;
   CompileOptions options;
-  // By the address of a node's operator, which no other node shares. Assembling a Program keeps to
-  // those that still hold, and leaves one for each node that a backend runs.
-  std::unordered_map<const Op*, NodeRecord> records;
+  // Assembling a Program keeps to those that still hold, and leaves one for each node that a
+  // backend runs.
+  NodeRecords records;
 };
 
 // Throws on a sequence, which no model takes or gives.

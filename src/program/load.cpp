@@ -25,6 +25,25 @@ void drop_absent_backends(CompileOptions& options) {
     options.backends.emplace_back(cpu_backend().name());
     options.strict = false;
   }
+  std::erase_if(options.pins, [&](const Pin& pin) { return is_absent(pin.backend); });
+}
+
+std::string describe_repacking(const ProgramData& data, const std::string& meant, size_t count) {
+  const std::string used = name_of(data.target.instruction_set);
+  if (!data.device_command.empty()) {
+    return fmt::format(
+        "the weights of {} of the file's nodes were packed again, for {} here and {} on the "
+        "device; "
+        "compile it again with the device's command to start sooner",
+        count, used, name_of(data.devices.front().instruction_set));
+  }
+  return fmt::format(
+      "the file was compiled {}, so the weights of {} of its nodes were packed again for {}; "
+      "compile it again to start sooner",
+      used != meant          ? "for " + meant
+      : data.devices.empty() ? "by another release"
+                             : "for another device, or by another release",
+      count, used);
 }
 
 Program open(const SharedBytes& bytes, const LoadOptions& options) {
@@ -36,16 +55,13 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
     blueprint.options.target.clear();
   }
   drop_absent_backends(blueprint.options);
+  blueprint.options.device_command = options.device_command;
   Weights weights(Weights::Source::lasting);
   const auto [data, packed_count, moved_count] = assemble(blueprint, weights);
   prefetch_forms(blueprint);
 
-  const std::string used = name_of(data->target.instruction_set);
   if (packed_count > 0) {
-    data->notices.push_back(printable(fmt::format(
-        "the file was compiled {}, so the weights of {} of its nodes were packed again for {}; "
-        "compile it again to start sooner",
-        used == meant ? "by another release" : "for " + meant, packed_count, used)));
+    data->notices.push_back(printable(describe_repacking(*data, meant, packed_count)));
   }
   if (moved_count > 0) {
     data->notices.push_back(
@@ -66,7 +82,9 @@ Program load(const std::filesystem::path& path, const LoadOptions& options) {
 }
 
 Program load(std::span<const std::byte> bytes, const LoadOptions& options) {
-  return load_in_place(bytes, nullptr, {.copy = true, .check_weights = options.check_weights});
+  LoadOptions copying = options;
+  copying.copy = true;
+  return load_in_place(bytes, nullptr, copying);
 }
 
 Program load_in_place(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,

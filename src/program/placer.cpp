@@ -1,13 +1,20 @@
 #include "program/placer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "ops/op_kind.h"
 
 namespace trivet {
 
-Placer::Placer(const CompileOptions& options) {
+void add_reason(std::string& reasons, const Backend& backend, std::string_view reason) {
+  reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", backend.name(), reason);
+}
+
+Placer::Placer(const CompileOptions& options) : strict_(options.strict) {
   if (options.backends.empty()) {
     fail(ErrorCode::bad_argument, "the list of backends is empty");
   }
@@ -17,20 +24,58 @@ Placer::Placer(const CompileOptions& options) {
   if (!options.strict) {
     backends_.push_back(&reference_backend());
   }
+  for (const auto& [nodes, name] : options.pins) {
+    const Backend* backend = &find_backend(name);
+    if (pins_.try_emplace(nodes, backend).first->second.backend != backend) {
+      fail(ErrorCode::bad_argument, "'{}' is pinned to two backends", nodes);
+    }
+  }
 }
 
 const Backend& Placer::place(Node node, NodeRecord& record) {
+  if (const Backend* pinned = follow_pins(node, record)) {
+    return *pinned;
+  }
   const auto recorded = std::ranges::find(backends_, record.backend, &Backend::name);
   const bool holds = recorded != backends_.end() && (*recorded)->decline(node).empty();
   moved_count_ += holds || record.backend.empty() ? 0 : 1;
-  const Backend& backend = holds ? **recorded : choose(node, record);
-  placement_.push_back({.node = node.name(),
-                        .op = node.op().name(),
-                        .sources = node.sources() ? *node.sources() : std::vector<std::string>{},
-                        .backend = record.backend,
-                        .reason = record.reason,
-                        .heavy = node.op().kind().traits.heavy});
-  return backend;
+  return holds ? **recorded : choose(node, record);
+}
+
+// A pin of its name, or of a node that it stands for, comes before one of its operator.
+const Backend* Placer::follow_pins(Node node, NodeRecord& record) {
+  if (pins_.empty()) {
+    return nullptr;
+  }
+  auto chosen = pins_.end();
+  for (const std::string& name : node.sources() ? *node.sources() : std::vector{node.name()}) {
+    const auto found = pins_.find(name);
+    if (found == pins_.end()) {
+      continue;
+    }
+    if (chosen != pins_.end() && chosen->second.backend != found->second.backend) {
+      fail(ErrorCode::bad_argument, "'{}' and '{}' are fused, but pinned to different backends",
+           chosen->first, name);
+    }
+    found->second.matched = true;
+    chosen = found;
+  }
+  if (const auto found = pins_.find(node.op().name()); found != pins_.end()) {
+    found->second.matched = true;
+    chosen = chosen != pins_.end() ? chosen : found;
+  }
+  if (chosen == pins_.end()) {
+    return nullptr;
+  }
+  const Backend& backend = *chosen->second.backend;
+  if (const std::string reason = backend.decline(node); !reason.empty()) {
+    fail(ErrorCode::unsupported, "node '{}' is pinned to {}, which declines it: {}", node.name(),
+         backend.name(), reason);
+  }
+  record.backend = backend.name();
+  record.reason = fmt::format("pinned by '{}'", chosen->first);
+  record.pinned = true;
+  return &backend;
 }
 
 const Backend& Placer::choose(Node node, NodeRecord& record) const {
@@ -41,10 +86,55 @@ const Backend& Placer::choose(Node node, NodeRecord& record) const {
       record = {.backend = backend->name(), .reason = std::move(reasons)};
       return *backend;
     }
-    reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", backend->name(), reason);
+    add_reason(reasons, *backend, reason);
   }
   fail(ErrorCode::unsupported, "no listed backend takes node '{}', and placement is strict ({})",
        node.name(), reasons);
+}
+
+const Backend* Placer::find_host(Node node, const NodeRecord& record) const {
+  const auto is_host = [&](const Backend* backend) {
+    return !backend->has_device() && backend != &reference_backend() &&
+           backend->decline(node).empty();
+  };
+  const auto found = std::ranges::find_if(backends_, is_host);
+  return strict_ || record.pinned || found == backends_.end() ? nullptr : *found;
+}
+
+void Placer::note(Node node, NodeRecord& record, size_t partition) {
+  record.place = placement_.size();
+  placement_.push_back({.node = node.name(),
+                        .op = node.op().name(),
+                        .sources = node.sources() ? *node.sources() : std::vector<std::string>{},
+                        .backend = record.backend,
+                        .reason = record.reason,
+                        .heavy = node.op().kind().traits.heavy,
+                        .pinned = record.pinned,
+                        .partition = partition});
+}
+
+std::vector<const Backend*> Placer::named_backends() const {
+  std::vector<const Backend*> named = backends_;
+  for (const auto& [nodes, pin] : pins_) {
+    named.push_back(pin.backend);
+  }
+  return named;
+}
+
+std::vector<NodePlacement> Placer::take_placement() {
+  for (const auto& [nodes, pin] : pins_) {
+    if (!pin.matched) {
+      std::set<std::string_view> operators;
+      for (const NodePlacement& node : placement_) {
+        operators.insert(node.op);
+      }
+      fail(ErrorCode::bad_argument,
+           "'{}' is pinned, but after the passes no node that a backend runs has that name or "
+           "operator; the operators are: {}",
+           nodes, fmt::join(operators, ", "));
+    }
+  }
+  return std::move(placement_);
 }
 
 }  // namespace trivet

@@ -33,6 +33,10 @@ const std::vector<NodePlacement>& Program::placement() const {
   return data_->placement;
 }
 
+const std::vector<std::string>& Program::device_command() const {
+  return data_->device_command;
+}
+
 size_t Program::weight_bytes() const {
   return data_->weight_bytes;
 }

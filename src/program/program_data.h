@@ -41,6 +41,7 @@ struct Stage {
   struct Part {
     std::unique_ptr<const Partition> partition;
     std::vector<uint32_t> steps;
+    size_t number;  // as in NodePlacement
   };
 
   std::vector<Value> values;
@@ -97,10 +98,13 @@ struct Entry {
 
 struct ProgramData {
   Target target;
+  std::vector<DeviceChoice> devices;
+  std::vector<std::string> device_command;
   std::vector<EntryPoint> entry_points;
   std::vector<Entry> entries;  // for each of those
   std::vector<TensorInfo> states;
   std::vector<std::shared_ptr<const Tensor>> initial_states;
+  std::vector<const Backend*> state_homes;  // the device that each stays on, or null
   Metadata metadata;
   std::vector<NodePlacement> placement;
   size_t weight_bytes = 0;

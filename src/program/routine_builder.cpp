@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "program/partitioner.h"
 #include "program/schedule.h"
 #include "program/slot_lifetimes.h"
 #include "trivet/operators/control.h"
@@ -56,12 +57,14 @@ class StageBuilder {
 
   Stage build(std::span<const Node> nodes) && {
     level_ = schedule_.level[nodes.front().index()];
-    for (const Node node : nodes) {
-      add_instruction(node);
+    const std::vector<PlacedNode> ordered =
+        partition(nodes, schedule_, compilation_.placer, compilation_.records);
+    for (const PlacedNode& placed : ordered) {
+      add_instruction(placed.node);
     }
-    add_parts(nodes);
-    for (const Node node : nodes) {
-      add_outputs(node);
+    add_parts(ordered);
+    for (const PlacedNode& placed : ordered) {
+      add_outputs(placed.node);
     }
     for (Stage::Input& input : stage_.inputs) {
       input.decides_shapes = read_at_bind_.contains(input.value);
@@ -117,14 +120,14 @@ class StageBuilder {
   }
 
   // A part for each unbroken run of nodes on one backend.
-  void add_parts(std::span<const Node> nodes) {
+  void add_parts(std::span<const PlacedNode> nodes) {
     const Backend* current = nullptr;
     std::vector<uint32_t> steps;
     for (uint32_t step = 0; step < nodes.size(); ++step) {
-      if (stage_.settled[step]) {
+      const Backend* backend = nodes[step].backend;
+      if (backend == nullptr) {
         continue;
       }
-      const Backend* backend = &compilation_.placer.place(nodes[step], record_of(nodes[step]));
       if (current != nullptr && backend != current) {
         add_part(*current, nodes, std::exchange(steps, {}));
       }
@@ -136,14 +139,26 @@ class StageBuilder {
     }
   }
 
-  void add_part(const Backend& backend, std::span<const Node> all, std::vector<uint32_t> steps) {
+  Target target_of(const Backend& backend) const {
+    Target target = compilation_.target;
+    const auto device = std::ranges::find(compilation_.devices, &backend, &DeviceChoice::backend);
+    if (device != compilation_.devices.end()) {
+      target.instruction_set = device->instruction_set;
+    }
+    return target;
+  }
+
+  void add_part(const Backend& backend, std::span<const PlacedNode> all,
+                std::vector<uint32_t> steps) {
+    const size_t number = compilation_.partition_count++;
     std::vector<Node> nodes;
     std::vector<Form> saved;
     for (const uint32_t step : steps) {
-      nodes.push_back(all[step]);
-      saved.push_back(record_of(all[step]).form);
+      const Node node = nodes.emplace_back(all[step].node);
+      saved.push_back(record_of(node).form);
+      compilation_.placer.note(node, record_of(node), number);
     }
-    std::unique_ptr<Partition> partition = backend.compile(nodes, compilation_.target, saved);
+    std::unique_ptr<Partition> partition = backend.compile(nodes, target_of(backend), saved);
     for (size_t n = 0; n < nodes.size(); ++n) {
       const PackedOperand packed = partition->packed(n);
       record_of(nodes[n]).form = packed.form;
@@ -156,7 +171,7 @@ class StageBuilder {
         }
       }
     }
-    stage_.parts.push_back({std::move(partition), std::move(steps)});
+    stage_.parts.push_back({std::move(partition), std::move(steps), number});
   }
 
   void add_outputs(Node node) {
@@ -206,6 +221,7 @@ void add_output(Value value, Role role, Slots& slots, Routine& routine) {
 }  // namespace
 
 Routine build_routine(const Graph& graph, Role role, Compilation& compilation) {
+  compilation.graphs.push_back(&graph);
   Routine routine{.signature = Signature(graph.inputs())};
   Slots slots(graph, compilation, routine);
   for (const GraphInput& input : graph.inputs()) {

@@ -12,8 +12,11 @@ namespace trivet {
 struct Compilation {
   Target target;
   Placer placer;
-  std::unordered_map<const Op*, NodeRecord>& records;
+  NodeRecords& records;
   Weights& weights;
+  std::vector<DeviceChoice> devices = {};
+  std::vector<const Graph*> graphs = {};  // that have been built, bodies included
+  size_t partition_count = 0;
   size_t packed_count = 0;  // of the nodes whose records had no form that would do
 };
 

@@ -114,6 +114,14 @@ void BindingsData::note_success() {
   }
 }
 
+void BindingsData::list_mappable(std::vector<const Buffer*>& buffers) const {
+  for_each_buffer(*this, [&](const Buffer& buffer, Access /*access*/) {
+    if (buffer.descriptor() >= 0) {
+      buffers.push_back(&buffer);
+    }
+  });
+}
+
 Bindings::Bindings(Program program, std::string_view entry_point) {
   const EntryPoint& chosen = program.entry_point(entry_point);
   data_ = std::make_unique<BindingsData>(BindingsData{std::move(program), chosen});

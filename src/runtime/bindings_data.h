@@ -39,6 +39,9 @@ struct BindingsData {
 
   Tensor& tensor_of_input(size_t index);
   void note_success();
+
+  // Adds the buffers that a device could map.
+  void list_mappable(std::vector<const Buffer*>& buffers) const;
 };
 
 }  // namespace trivet

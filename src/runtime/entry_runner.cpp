@@ -14,19 +14,17 @@ bool is_aligned(const Tensor& tensor) {
 
 }  // namespace
 
-void copy_into(const Tensor& from, Tensor& to) {
-  to.resize(from.dtype(), from.shape());
-  std::copy_n(from.data(), from.byte_size(), to.data());
-}
-
 EntryRunner::EntryRunner(const ProgramData& data, size_t index, std::vector<State>& states)
-    : data_(data),
-      interface_(data.entry_points[index]),
+    : interface_(data.entry_points[index]),
       entry_(data.entries[index]),
       states_(states),
       frame_(entry_.routine) {}
 
 void EntryRunner::run(const Request& request, Workspace& workspace) {
+  workspace.whereabouts.residents.clear();
+  for (const size_t place : entry_.states) {
+    states_[place].prepare(workspace.whereabouts);
+  }
   Frame::Call call(frame_);
   set_inputs(request.inputs, call);
   choose_destinations(request);
@@ -71,7 +69,7 @@ void EntryRunner::set_inputs(const NamedTensors& inputs, Frame::Call& call) {
     }
   }
   for (size_t i = 0; i < entry_.states.size(); ++i) {
-    call.input(given.size() + i).tensor = states_[entry_.states[i]].current;
+    call.input(given.size() + i).tensor = states_[entry_.states[i]].current();
   }
 }
 
@@ -95,7 +93,7 @@ void EntryRunner::choose_destinations(const Request& request) {
     }
   }
   for (const size_t place : entry_.states) {
-    destinations_.push_back(&states_[place].next);
+    destinations_.push_back(&states_[place].next());
   }
 }
 
@@ -151,14 +149,10 @@ void EntryRunner::copy_the_rest(const Request& request, Frame::Call& call,
 
 void EntryRunner::advance_states() {
   for (const size_t place : entry_.states) {
-    const auto& [current, next] = states_[place];
-    if (next.shape() != current.shape()) {
-      fail(ErrorCode::bad_argument, "state '{}' has the shape {}, but is assigned {}",
-           data_.states[place].name, to_string(current.shape()), to_string(next.shape()));
-    }
+    states_[place].check_next();
   }
   for (const size_t place : entry_.states) {
-    std::swap(states_[place].current, states_[place].next);
+    states_[place].advance();
   }
 }
 

@@ -7,17 +7,9 @@
 #include <vector>
 
 #include "runtime/frame.h"
+#include "runtime/state.h"
 
 namespace trivet {
-
-// A run reads one and writes the other, so a run that fails changes nothing.
-struct State {
-  Tensor current;
-  Tensor next;
-};
-
-// Keeps `to`'s memory where it can.
-void copy_into(const Tensor& from, Tensor& to);
 
 class EntryRunner {
  public:
@@ -40,7 +32,6 @@ class EntryRunner {
   void copy_the_rest(const Request& request, Frame::Call& call, const Workspace& workspace);
   void advance_states();
 
-  const ProgramData& data_;
   const EntryPoint& interface_;
   const Entry& entry_;
   std::vector<State>& states_;

@@ -1,9 +1,11 @@
 #include "trivet/executor.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/error.h"
 #include "program/find_name.h"
+#include "program/reassemble.h"
 #include "runtime/bindings_data.h"
 #include "runtime/entry_runner.h"
 #include "threads/work_queue.h"
@@ -39,28 +41,55 @@ struct Executor::Impl {
   Impl(Program source, const ExecutorOptions& options)
       : program(std::move(source)),
         data(program.data()),
-        workspace(options),
-        states(data.states.size()) {
-    runners.reserve(data.entries.size());
-    for (size_t i = 0; i < data.entries.size(); ++i) {
-      runners.emplace_back(data, i, states);
-    }
+        workspace(options, data.devices),
+        on_device_loss(options.on_device_loss),
+        earlier_losses(workspace.device_statistics().losses) {
     for (const std::shared_ptr<const Tensor>& initial : data.initial_states) {
       workspace.state_bytes += 2 * initial->byte_size();
     }
     workspace.expect_within_budget(0, 0);
-    for (size_t i = 0; i < states.size(); ++i) {
-      reset(i);
+    for (size_t i = 0; i < data.states.size(); ++i) {
+      states.emplace_back(data.states[i], *data.initial_states[i],
+                          workspace.device_of(data.state_homes[i]));
     }
+    runners = make_runners(data);
   }
 
-  void reset(size_t state) { copy_into(*data.initial_states[state], states[state].current); }
+  std::vector<EntryRunner> make_runners(const ProgramData& running) {
+    std::vector<EntryRunner> made;
+    made.reserve(running.entries.size());
+    for (size_t i = 0; i < running.entries.size(); ++i) {
+      made.emplace_back(running, i, states);
+    }
+    return made;
+  }
+
+  void reset(size_t state) { states[state].set(*data.initial_states[state]); }
+
+  void move_to_cpu() {
+    stand_in = without_devices(program);
+    runners = make_runners(stand_in->data());
+    std::ranges::for_each(states, &State::leave_device);
+    ExecutorStatistics& statistics = workspace.statistics;
+    statistics.devices = workspace.device_statistics();
+    statistics.cached_plans = 0;
+    statistics.moved_to_cpu = true;
+    workspace.devices.clear();
+  }
 
   void run(const EntryPoint& entry_point, const EntryRunner::Request& request,
-           const RunOptions& options) {
+           const RunOptions& options, const BindingsData* bindings = nullptr) {
     const Interruption interruption{options.stop, options.deadline};
     const std::unique_lock lock = interruption.lock(mutex);
+    if (on_device_loss == OnDeviceLoss::use_cpu &&
+        workspace.device_statistics().losses > earlier_losses) {
+      move_to_cpu();
+    }
     workspace.interruption = interruption;
+    workspace.whereabouts.buffers.clear();
+    if (bindings != nullptr && !workspace.devices.empty()) {
+      bindings->list_mappable(workspace.whereabouts.buffers);
+    }
     runners[&entry_point - data.entry_points.data()].run(request, workspace);
   }
 
@@ -83,7 +112,8 @@ struct Executor::Impl {
              name, options.entry_point);
       }
       run(bindings.entry_point,
-          {bindings.inputs, bindings.outputs, options.outputs, bindings.output_bindings}, options);
+          {bindings.inputs, bindings.outputs, options.outputs, bindings.output_bindings}, options,
+          &bindings);
       bindings.note_success();
     });
   }
@@ -98,8 +128,11 @@ struct Executor::Impl {
 
   Program program;
   const ProgramData& data;
+  std::optional<Program> stand_in;  // what runs, once it has moved to the CPU
   std::timed_mutex mutex;
   Workspace workspace;
+  OnDeviceLoss on_device_loss;
+  size_t earlier_losses;  // of the devices that it shares
   std::vector<State> states;
   std::vector<EntryRunner> runners;
   WorkQueue queue;  // last, so that its runs end before anything that they use
@@ -154,7 +187,7 @@ std::future<void> Executor::run_async(Bindings& bindings, RunOptions options) {
 
 Tensor Executor::state(std::string_view name) const {
   const std::scoped_lock lock(impl_->mutex);
-  return impl_->states[find_name(impl_->data.states, name, "state")].current.clone();
+  return impl_->states[find_name(impl_->data.states, name, "state")].get();
 }
 
 void Executor::set_state(std::string_view name, const Tensor& value) {
@@ -162,7 +195,7 @@ void Executor::set_state(std::string_view name, const Tensor& value) {
   const size_t index = find_name(impl_->data.states, name, "state");
   const TensorInfo& info = impl_->data.states[index];
   expect_fit(value, info.dtype, info.shape, name, "state");
-  copy_into(value, impl_->states[index].current);
+  impl_->states[index].set(value);
 }
 
 void Executor::reset() {
@@ -181,6 +214,9 @@ void Executor::release_memory() {
   const std::scoped_lock lock(impl_->mutex);
   impl_->workspace.arena.release();
   impl_->workspace.tensors = {};
+  for (const OpenDevice& open : impl_->workspace.devices) {
+    open.device->release_memory();
+  }
 }
 
 const Arena& Executor::arena() const {
@@ -199,6 +235,9 @@ ExecutorStatistics Executor::statistics() const {
   const std::scoped_lock lock(impl_->mutex);
   ExecutorStatistics statistics = impl_->workspace.statistics;
   statistics.arena_bytes += impl_->workspace.tensors.bytes();
+  if (!statistics.moved_to_cpu) {
+    statistics.devices = impl_->workspace.device_statistics();
+  }
   return statistics;
 }
 

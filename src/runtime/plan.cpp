@@ -11,7 +11,7 @@ namespace trivet {
 
 Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
            const Workspace& workspace) {
-  Binding binding{.threads = workspace.threads.count()};
+  Binding binding{.threads = workspace.threads.count(), .devices = workspace.devices};
   const ShapeEvaluator shapes(stage, slots, binding.values);
   for (const Stage::Input& input : stage.inputs) {
     const Location location = binding.memory.add_buffer();
@@ -28,6 +28,7 @@ Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& deman
   for (const std::unique_ptr<Launch>& launch : launches_) {
     launch->place(binding.memory);
     scratch_bytes_ = std::max(scratch_bytes_, launch->scratch_bytes());
+    device_bytes_ = std::max(device_bytes_, launch->device_bytes());
   }
   for (Output& output : outputs_) {
     output.source = binding.memory.resolve(output.source);
@@ -48,6 +49,7 @@ void Plan::bind_parts(const Stage& stage, const Demand& demand, Binding& binding
       instructions.push_back(needed[step] ? &stage.instructions[step] : nullptr);
     }
     if (std::ranges::count(instructions, nullptr) < std::ssize(instructions)) {
+      binding.partition = part.number;
       launches_.push_back(part.partition->bind(instructions, binding));
     }
   }
@@ -102,6 +104,7 @@ void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspac
   const int64_t bytes =
       checked_add(scratch_start, checked_multiply(stride, workspace.threads.count()));
   const std::unique_lock turn = workspace.interruption.lock(workspace.arena.data().mutex);
+  workspace.expect_within_budget(checked_add(bytes, device_bytes_), tensor_bytes(demand));
   std::byte* arena = workspace.reserve(bytes, tensor_bytes(demand));
 
   buffers_[MemoryMap::kArena] = arena;
@@ -115,9 +118,10 @@ void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspac
                            .scratch = arena + scratch_start,
                            .scratch_stride = stride,
                            .repetition = repetition,
-                           .reporter = reporter_.get()};
+                           .reporter = reporter_.get(),
+                           .whereabouts = &workspace.whereabouts};
   ExecutorStatistics& statistics = workspace.statistics;
-  statistics.arena_bytes = std::max<size_t>(statistics.arena_bytes, arena_bytes_);
+  statistics.arena_bytes = std::max<size_t>(statistics.arena_bytes, arena_bytes_ + device_bytes_);
   statistics.peak_live_bytes = std::max<size_t>(statistics.peak_live_bytes, peak_live_bytes_);
 
   for (const std::unique_ptr<Launch>& launch : launches_) {

@@ -52,6 +52,7 @@ class Plan {
   int64_t arena_bytes_ = 0;
   int64_t peak_live_bytes_ = 0;
   int64_t scratch_bytes_ = 0;
+  int64_t device_bytes_ = 0;        // the largest of the devices' own arenas
   int64_t intermediate_bytes_ = 0;  // of the inputs that earlier steps made
 };
 

@@ -5,10 +5,11 @@
 #include "base/allocate.h"
 #include "base/error.h"
 #include "base/processor.h"
+#include "runtime/device_pool.h"
 
 namespace trivet {
 
-Threads::Threads(int count) {
+Threads::Threads(int count) : devices_(std::make_shared<DevicePool>()) {
   if (count < 0 || count > kMaxThreads) {
     fail(ErrorCode::bad_argument, "threads must be from 1 to {}, or 0 for all cores, but is {}",
          kMaxThreads, count);
@@ -47,7 +48,7 @@ void ArenaData::release() {
   capacity_ = 0;
 }
 
-Workspace::Workspace(const ExecutorOptions& options)
+Workspace::Workspace(const ExecutorOptions& options, std::span<const DeviceChoice> choices)
     : threads(options.shared_threads ? *options.shared_threads : Threads(options.threads)),
       arena(options.shared_arena ? *options.shared_arena : Arena()),
       shares_arena(options.shared_arena),
@@ -58,6 +59,25 @@ Workspace::Workspace(const ExecutorOptions& options)
     fail(ErrorCode::bad_argument, "threads is {}, but the shared ones are {}", options.threads,
          threads.count());
   }
+  devices = threads.devices().open(choices, threads.count());
+}
+
+Device* Workspace::device_of(const Backend* backend) const {
+  const auto found = std::ranges::find(devices, backend, &OpenDevice::backend);
+  return found != devices.end() ? found->device.get() : nullptr;
+}
+
+DeviceStatistics Workspace::device_statistics() const {
+  using Sum = DeviceStatistics;
+  Sum sum;
+  for (const OpenDevice& open : devices) {
+    const DeviceStatistics one = open.device->statistics();
+    for (const auto count : {&Sum::starts, &Sum::losses, &Sum::requests, &Sum::weight_bytes,
+                             &Sum::bytes_in, &Sum::bytes_out}) {
+      sum.*count += one.*count;
+    }
+  }
+  return sum;
 }
 
 void Workspace::expect_within_budget(size_t arena_bytes, size_t tensor_bytes) const {
@@ -72,7 +92,6 @@ void Workspace::expect_within_budget(size_t arena_bytes, size_t tensor_bytes) co
 }
 
 std::byte* Workspace::reserve(size_t arena_bytes, size_t tensor_bytes) const {
-  expect_within_budget(arena_bytes, tensor_bytes);
   ArenaData& memory = arena.data();
   if (memory_budget > 0 && !shares_arena &&
       memory.capacity() + tensor_bytes + state_bytes > memory_budget) {

@@ -1,9 +1,11 @@
-// What all of one executor's plans share, since they run one at a time: threads and memory.
+// What all of one executor's plans share, since they run one at a time: threads, memory and
+// devices.
 #pragma once
 
 #include <memory>
 #include <mutex>
 
+#include "backend/device.h"
 #include "base/interruption.h"
 #include "runtime/tensor_pool.h"
 #include "threads/thread_pool.h"
@@ -27,13 +29,17 @@ struct ArenaData {
 };
 
 struct Workspace {
-  explicit Workspace(const ExecutorOptions& options);
+  Workspace(const ExecutorOptions& options, std::span<const DeviceChoice> choices);
 
   // Throws, stating the need, if these and the states are more than the budget.
   void expect_within_budget(size_t arena_bytes, size_t tensor_bytes) const;
 
-  // The same, and then the arena's memory. The caller holds its mutex.
+  // The arena's memory, for a need that is within it. The caller holds its mutex.
   std::byte* reserve(size_t arena_bytes, size_t tensor_bytes) const;
+
+  // Null if the backend has none open.
+  Device* device_of(const Backend* backend) const;
+  DeviceStatistics device_statistics() const;
 
   Threads threads;
   Arena arena;
@@ -44,7 +50,10 @@ struct Workspace {
   Observer* observer;      // may be null
   TensorPool tensors;
   ExecutorStatistics statistics;
-  Interruption interruption;  // of the run in hand
+  std::vector<OpenDevice> devices;
+  // Of the run in hand.
+  Interruption interruption;
+  Whereabouts whereabouts;
 };
 
 }  // namespace trivet

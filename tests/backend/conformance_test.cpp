@@ -3,6 +3,7 @@
 
 #include "backend/cases.h"
 #include "simd/target.h"
+#include "support/devices.h"
 #include "trivet/compile.h"
 #include "trivet/executor.h"
 #include "trivet/load.h"
@@ -14,13 +15,14 @@ class Conformance : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
     GetParam().build(sketch_);
-    expected_ = Executor(compile_for("reference")).run(sketch_.inputs);
+    expected_ = Executor(compile_for({.backends = {"reference"}})).run(sketch_.inputs);
   }
 
   void TearDown() override { unsetenv("TRIVET_ISA"); }
 
-  Program compile_for(const std::string& backend) const {
-    return compile(sketch_.graph, {.backends = {backend}, .optimize = false});
+  Program compile_for(CompileOptions options) const {
+    options.optimize = false;
+    return compile(sketch_.graph, options);
   }
 
   std::string describe(size_t output) const {
@@ -33,8 +35,9 @@ class Conformance : public testing::TestWithParam<Case> {
   }
 
   // Gives how many nodes the backend declined. The cases hold none that `cpu` should.
-  int check(const std::string& backend) {
-    const Program program = compile_for(backend);
+  int check(const CompileOptions& options) {
+    const std::string& backend = options.backends[0];
+    const Program program = compile_for(options);
     const NamedTensors alone = Executor(program, {.threads = 1}).run(sketch_.inputs);
     Executor executor(program, {.threads = 3});
     NamedTensors threaded = executor.run(sketch_.inputs);
@@ -46,6 +49,8 @@ class Conformance : public testing::TestWithParam<Case> {
     int declined = 0;
     for (const NodePlacement& node : program.placement()) {
       declined += node.backend == backend ? 0 : 1;
+      EXPECT_TRUE(node.backend == backend || node.reason.starts_with("hexagon: it is float-heavy"))
+          << node.op << ": " << node.reason;
     }
     RecordProperty(backend + "_claimed", static_cast<int>(program.placement().size()) - declined);
     RecordProperty(backend + "_declined", declined);
@@ -100,8 +105,27 @@ TEST_P(Conformance, Cpu) {
   for (const InstructionSet set : available_instruction_sets()) {
     SCOPED_TRACE(name_of(set));
     setenv("TRIVET_ISA", name_of(set), 1);
-    EXPECT_EQ(check("cpu"), 0);
+    EXPECT_EQ(check({}), 0);
   }
+}
+
+TEST_P(Conformance, Device) {
+  for (const InstructionSet set : available_instruction_sets()) {
+    SCOPED_TRACE(name_of(set));
+    EXPECT_EQ(check({.backends = {"device"}, .target = name_of(set)}), 0);
+  }
+}
+
+TEST_P(Conformance, DeviceOverStreams) {
+  EXPECT_EQ(check(Way{"device", true}.options()), 0);
+}
+
+TEST_P(Conformance, Hexagon) {
+  const Way way{"hexagon"};
+  if (!way.is_built()) {
+    GTEST_SKIP() << "trivet-device-hexagon was not built";
+  }
+  check(way.options());
 }
 
 TEST_P(Conformance, SavedForAnyTarget) {

@@ -59,9 +59,7 @@ class TimedWork final : public Work {
     tasks_[firsts_[job] + task] = {thread, timed([&] { work_.run_task(job, task, thread); })};
   }
 
-  std::span<const ObservedTask> tasks_of(size_t job) const {
-    return std::span(tasks_).subspan(firsts_[job], firsts_[job + 1] - firsts_[job]);
-  }
+  std::span<const ObservedTask> tasks() const { return tasks_; }
 
  private:
   Work& work_;
@@ -69,53 +67,27 @@ class TimedWork final : public Work {
   std::vector<ObservedTask> tasks_;
 };
 
-Cost cost_of(const kernels::Command& command) {
-  const kernels::Footprint footprint = kernels::footprint(command);
-  Cost cost{footprint.multiply_adds, footprint.arithmetic, footprint.touched_bytes};
-  for (size_t i = 0; footprint.touched_bytes == 0 && i < kernels::kMaxOperands; ++i) {
-    cost.bytes +=
-        command.operands[i].present() ? static_cast<double>(footprint.operands[i].bytes) : 0;
-  }
-  return cost;
-}
-
 }  // namespace
 
-void CommandList::add(const kernels::Command& command, CommandSource source) {
-  commands_.push_back(command);
-  sources_.push_back(std::move(source));
-  const int64_t floats = kernels::footprint(command).scratch_floats;
-  scratch_bytes_ = std::max(scratch_bytes_, checked_multiply(floats, sizeof(float)));
+CommandList::CommandList(const kernels::MicroKernels& micro, Commands commands)
+    : micro_(micro), commands_(std::move(commands)), jobs_(commands_.list().size()) {
+  for (const kernels::Command& command : commands_.list()) {
+    const int64_t floats = kernels::footprint(command).scratch_floats;
+    scratch_bytes_ = std::max(scratch_bytes_, checked_multiply(floats, sizeof(float)));
+  }
 }
 
 void CommandList::place(const MemoryMap& memory) {
-  for (kernels::Command& command : commands_) {
-    for (Location& operand : command.operands) {
-      operand = memory.resolve(operand);
-    }
-  }
-  jobs_.resize(commands_.size());
-  kernels::place_barriers(commands_, jobs_);
-}
-
-void CommandList::run_and_report(Work& work, const RunContext& context) const {
-  TimedWork timed_work(work, jobs_);
-  context.pool->run(jobs_, timed_work, *context.interruption);
-  uint32_t index = 0;
-  for (size_t i = 0; i < commands_.size(); ++i) {
-    index = i > 0 && sources_[i].instruction == sources_[i - 1].instruction ? index + 1 : 0;
-    context.reporter->report(sources_[i], {.index = index,
-                                           .backend = "cpu",
-                                           .kernel = kernels::kernel_name(commands_[i]),
-                                           .cost = cost_of(commands_[i]),
-                                           .tasks = timed_work.tasks_of(i)});
-  }
+  commands_.resolve(memory);
+  kernels::place_barriers(commands_.list(), jobs_);
 }
 
 Fence CommandList::submit(const RunContext& context) {
-  Execution execution(commands_, micro_, context);
+  Execution execution(commands_.list(), micro_, context);
   if (context.reporter != nullptr) {
-    run_and_report(execution, context);
+    TimedWork timed_work(execution, jobs_);
+    context.pool->run(jobs_, timed_work, *context.interruption);
+    commands_.report(*context.reporter, {.backend = "cpu"}, timed_work.tasks());
   } else {
     context.pool->run(jobs_, execution, *context.interruption);
   }
@@ -123,11 +95,7 @@ Fence CommandList::submit(const RunContext& context) {
     return {};
   }
   const auto& [place, fault] = *execution.failure();
-  const Instruction& source = *sources_[place.first].instruction;
-  const std::string message =
-      fmt::format("{}: {}: the index {} is out of range: it must be from {} to {}",
-                  source.describe(), source.op.name(), fault.found, fault.low, fault.high);
-  return Fence(std::make_exception_ptr(Error(ErrorCode::bad_argument, printable(message))));
+  return Fence(std::make_exception_ptr(commands_.error_for(place.first, fault)));
 }
 
 }  // namespace trivet::cpu

@@ -1,30 +1,24 @@
-// A bound partition of the `cpu` backend: commands, the barriers between them, and running them.
+// A bound partition of the `cpu` backend: runs its commands on the executor's threads.
 #pragma once
 
 #include <vector>
 
 #include "backend/backend.h"
-#include "backend/reporter.h"
-#include "kernels/command.h"
+#include "backend/cpu/commands.h"
 
 namespace trivet::cpu {
 
 class CommandList final : public Launch {
  public:
-  explicit CommandList(const kernels::MicroKernels& micro) : micro_(micro) {}
-
-  void add(const kernels::Command& command, CommandSource source);
+  CommandList(const kernels::MicroKernels& micro, Commands commands);
 
   void place(const MemoryMap& memory) override;
   int64_t scratch_bytes() const override { return scratch_bytes_; }
   Fence submit(const RunContext& context) override;
 
  private:
-  void run_and_report(Work& work, const RunContext& context) const;
-
   const kernels::MicroKernels& micro_;
-  std::vector<kernels::Command> commands_;
-  std::vector<CommandSource> sources_;
+  Commands commands_;
   std::vector<Job> jobs_;
   int64_t scratch_bytes_ = 0;
 };

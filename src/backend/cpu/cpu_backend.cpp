@@ -1,102 +1,41 @@
-// The `cpu` backend: finds each node's rule, packs at compile and lowers at bind.
-#include <algorithm>
+// The `cpu` backend: the kernels, in this process.
+#include <fmt/core.h>
 
-#include "backend/cpu/rule.h"
-#include "base/error.h"
+#include "backend/cpu/command_list.h"
+#include "backend/cpu/packed_nodes.h"
+#include "base/processor.h"
 
-namespace trivet::cpu {
+namespace trivet {
 namespace {
-
-const Rule* find_rule(const Op& op) {
-  for (const std::span<const Rule> rules :
-       {elementwise_rules(), movement_rules(), reduction_rules(), linear_rules(), spatial_rules(),
-        pool_rules(), recurrent_rules(), detection_rules(), integer_layer_rules(),
-        integer_elementwise_rules()}) {
-    if (const auto found = std::ranges::find(rules, &op.kind(), &Rule::kind);
-        found != rules.end()) {
-      return &*found;
-    }
-  }
-  return nullptr;
-}
-
-void lower(const Rule& rule, Emitter& emitter) {
-  for (size_t i = 0; i < emitter.result_count(); ++i) {
-    if (emitter.result(i).size > 0) {
-      return rule.lower(emitter);
-    }
-  }
-  for (size_t i = 0; i < emitter.result_count(); ++i) {
-    emitter.output(i);
-  }
-}
 
 class CpuPartition final : public Partition {
  public:
   CpuPartition(std::span<const Node> nodes, const Target& target, std::span<const Form> saved)
-      : target_(target) {
-    for (const Node node : nodes) {
-      const Rule* rule = find_rule(node.op());
-      const Packer packer{target, saved[nodes_.size()]};
-      nodes_.push_back({rule, rule->pack != nullptr ? rule->pack(node, packer) : PackedOperand{}});
-    }
-  }
+      : target_(target), nodes_(nodes, target, saved) {}
 
-  PackedOperand packed(size_t node) const override { return nodes_[node].packed; }
+  PackedOperand packed(size_t node) const override { return nodes_.packed(node); }
 
   std::unique_ptr<Launch> bind(std::span<const Instruction* const> instructions,
                                Binding& binding) const override {
-    auto list = std::make_unique<CommandList>(micro_kernels(target_.instruction_set));
-    std::vector<Emitter> emitters;
-    std::vector<const Rule*> rules;
-    emitters.reserve(nodes_.size());
-    for (size_t i = 0; i < nodes_.size(); ++i) {
-      if (instructions[i] != nullptr) {
-        emitters.emplace_back(binding, *instructions[i], target_,
-                              nodes_[i].packed.form.tensor.get(), *list);
-        rules.push_back(nodes_[i].rule);
-      }
-    }
-    for (size_t i = 0; i < emitters.size();) {
-      const auto lower_next = [&] {
-        size_t joined = 0;
-        for (const auto lower_several : {lower_separable, lower_chain}) {
-          joined = joined > 0 ? joined : lower_several(std::span(emitters).subspan(i));
-        }
-        if (joined == 0) {
-          lower(*rules[i], emitters[i]);
-        }
-        i += std::max<size_t>(joined, 1);
-      };
-      with_context([&] { return emitters[i].instruction().describe(); }, lower_next);
-    }
-    return list;
+    const kernels::MicroKernels& micro = micro_kernels(target_.instruction_set);
+    return std::make_unique<cpu::CommandList>(micro, nodes_.lower(instructions, binding, target_));
   }
 
  private:
-  struct CompiledNode {
-    const Rule* rule;
-    PackedOperand packed;
-  };
-
   Target target_;
-  std::vector<CompiledNode> nodes_;
+  cpu::PackedNodes nodes_;
 };
 
 class CpuBackend final : public Backend {
  public:
   const char* name() const override { return "cpu"; }
 
-  std::string decline(Node node) const override {
-    const Rule* rule = find_rule(node.op());
-    if (rule == nullptr) {
-      return fmt::format("it has no kernel for {}", node.op().name());
-    }
-    if (node.output().has_rank() && node.output().rank() > kernels::kMaxAxes) {
-      return fmt::format("the result has more than {} axes", kernels::kMaxAxes);
-    }
-    return rule->decline != nullptr ? rule->decline(node) : "";
+  std::string describe(const std::vector<std::string>& /*command*/) const override {
+    return fmt::format("{}, in this process; cores: {}", name_of(host_target().instruction_set),
+                       usable_cores());
   }
+
+  std::string decline(Node node) const override { return cpu::find_obstacle(node); }
 
   std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
                                      std::span<const Form> saved) const override {
@@ -106,16 +45,9 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::string decline_unless_float32(Node node, const Activation& activation) {
-  if (const DataType dtype = node.input(0).dtype(); dtype != DataType::f32) {
-    return fmt::format("it has no {} kernel for {}", name_of(dtype), node.op().name());
-  }
-  return kernels::has_micro_kernel(activation.function) ? "" : "it has no kernel for the function";
-}
-
-}  // namespace trivet::cpu
-
-const trivet::Backend& trivet::cpu_backend() {
-  static const cpu::CpuBackend backend;
+const Backend& cpu_backend() {
+  static const CpuBackend backend;
   return backend;
 }
+
+}  // namespace trivet

@@ -3,7 +3,8 @@
 
 #include <span>
 
-#include "backend/cpu/command_list.h"
+#include "backend/backend.h"
+#include "backend/cpu/commands.h"
 #include "kernels/catalogue.h"
 
 namespace trivet::cpu {
@@ -17,7 +18,7 @@ struct View {
 class Emitter : public Site {
  public:
   Emitter(Binding& binding, const Instruction& instruction, const Target& target,
-          const Tensor* packed, CommandList& list)
+          const Tensor* packed, Commands& list)
       : Site(binding, instruction),
         instruction_(instruction),
         target_(target),
@@ -80,7 +81,7 @@ class Emitter : public Site {
   const Instruction& instruction_;
   const Target& target_;
   const Tensor* packed_;
-  CommandList& list_;
+  Commands& list_;
 };
 
 View dense(Location location, const Shape& shape);

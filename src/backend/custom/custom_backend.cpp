@@ -118,6 +118,10 @@ class Adapter final : public Backend {
 
   const char* name() const override { return custom_.name.c_str(); }
 
+  std::string describe(const std::vector<std::string>& /*command*/) const override {
+    return "the application's own";
+  }
+
   std::string decline(Node node) const override {
     return on_backend(custom_.name, [&] { return custom_.decline(node); });
   }

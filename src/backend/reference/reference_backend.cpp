@@ -97,6 +97,10 @@ class ReferenceBackend final : public Backend {
  public:
   const char* name() const override { return "reference"; }
 
+  std::string describe(const std::vector<std::string>& /*command*/) const override {
+    return "plain loops for every operator, in this process";
+  }
+
   std::string decline(Node /*node*/) const override { return {}; }
 
   std::unique_ptr<Partition> compile(std::span<const Node> /*nodes*/, const Target& /*target*/,

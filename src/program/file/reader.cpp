@@ -109,6 +109,9 @@ class Reader {
                           .strict = program.strict(),
                           .precision = program.relaxed() ? Precision::relaxed : Precision::full,
                           .target = text(program.target())};
+    for (const schema::Pair* pin : items(program.pins())) {
+      blueprint_.options.pins.push_back({text(pin->key()), text(pin->value())});
+    }
     for (const schema::Tensor* tensor : items(program.tensors())) {
       tensors_.push_back(std::make_shared<const Tensor>(read_tensor(*tensor)));
     }

@@ -222,9 +222,13 @@ Image Writer::write() && {
   const auto producer = text(std::string("Trivet ") + version());
   const auto target = text(options.target);
   const auto backends = list(options.backends, &Writer::text);
+  const auto pin = [](Writer* self, const Pin& each) {
+    return self->pair({each.nodes, each.backend});
+  };
+  const auto pins = options.pins.empty() ? 0 : list(options.pins, pin);
   builder_.Finish(schema::CreateProgram(builder_, producer, target,
                                         options.precision == Precision::relaxed, backends,
-                                        options.strict, tensors, constants, entry_points));
+                                        options.strict, tensors, constants, entry_points, pins));
   const auto* bytes = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
   image_.structure.assign(bytes, bytes + builder_.GetSize());
   return std::move(image_);

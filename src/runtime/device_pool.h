@@ -1,0 +1,26 @@
+// The devices of the executors that share some threads. Each lasts while one of them uses it.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "backend/backend.h"
+
+namespace trivet {
+
+class DevicePool {
+ public:
+  // Starts those that are not running. Throws if one cannot start.
+  std::vector<OpenDevice> open(std::span<const DeviceChoice> choices, int threads);
+
+ private:
+  struct Entry {
+    DeviceChoice choice;
+    std::weak_ptr<Device> device;
+  };
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace trivet

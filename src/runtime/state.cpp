@@ -1,0 +1,78 @@
+#include "runtime/state.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace trivet {
+
+void copy_into(const Tensor& from, Tensor& to) {
+  to.resize(from.dtype(), from.shape());
+  std::copy_n(from.data(), from.byte_size(), to.data());
+}
+
+State::State(const TensorInfo& info, const Tensor& initial, Device* home) : info_(&info) {
+  if (home != nullptr) {
+    current_.resident = home->make_resident();
+    next_.resident = home->make_resident();
+  }
+  set(initial);
+}
+
+void State::expect_kept() const {
+  if (was_lost_ || (current_.resident != nullptr && current_.resident->is_lost())) {
+    fail(ErrorCode::device_lost, "state '{}' was lost with its device; reset it, or set it",
+         info_->name);
+  }
+}
+
+Tensor State::get() {
+  expect_kept();
+  if (current_.resident != nullptr) {
+    with_context([&] { return fmt::format("state '{}'", info_->name); },
+                 [&] { current_.resident->fetch(); });
+  }
+  return current_.tensor.clone();
+}
+
+void State::set(const Tensor& value) {
+  copy_into(value, current_.tensor);
+  was_lost_ = false;
+  if (current_.resident != nullptr) {
+    current_.resident->note_written();
+  }
+}
+
+void State::prepare(Whereabouts& whereabouts) {
+  expect_kept();
+  if (current_.resident == nullptr) {
+    return;
+  }
+  next_.tensor.resize(current_.tensor.dtype(), current_.tensor.shape());
+  for (Copy* copy : {&current_, &next_}) {
+    copy->resident->host = {copy->tensor.data(), copy->tensor.byte_size()};
+    whereabouts.residents.push_back(copy->resident.get());
+  }
+}
+
+void State::check_next() const {
+  if (next_.tensor.shape() != current_.tensor.shape()) {
+    fail(ErrorCode::bad_argument, "state '{}' has the shape {}, but is assigned {}", info_->name,
+         to_string(current_.tensor.shape()), to_string(next_.tensor.shape()));
+  }
+}
+
+void State::leave_device() {
+  if (current_.resident == nullptr) {
+    return;
+  }
+  try {
+    current_.resident->fetch();
+  } catch (const Error&) {
+    was_lost_ = true;
+  }
+  current_.resident.reset();
+  next_.resident.reset();
+}
+
+}  // namespace trivet
