@@ -23,7 +23,9 @@ def contestants(model: Path | trivet.Graph, threads: int) -> dict[str, Work]:
         "streams": trivet.compile(model, backends=["device"], device_command=[DEVICE]),
     }
     inputs = {
-        info.name: np.ones([size if isinstance(size, int) else 1 for size in info.shape or ()], info.dtype)
+        info.name: np.ones(
+            [size if isinstance(size, int) else 1 for size in info.shape or ()], info.dtype
+        )
         for info in programs["cpu"].inputs
     }
     return {
@@ -51,7 +53,9 @@ def main() -> None:
             timings = race(contestants(model, threads), arguments.rounds)
             cpu, shared, streams = (timing.best * 1e6 for timing in timings.values())
             ratio = timings["shared"].ratio_to(timings["cpu"])
-            print(f"| {name} | {threads} | {cpu:.1f} | {shared:.1f} | {ratio:.3f} | {streams:.1f} |")
+            print(
+                f"| {name} | {threads} | {cpu:.1f} | {shared:.1f} | {ratio:.3f} | {streams:.1f} |"
+            )
 
 
 if __name__ == "__main__":

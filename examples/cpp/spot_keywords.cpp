@@ -45,7 +45,11 @@ trivet::Value call(const trivet::Graph& model, trivet::Value input, trivet::Grap
 // Each run pushes so many features into the window, and as many out.
 trivet::Graph slide(const trivet::Graph& model, int64_t features) {
   const trivet::Value whole = model.inputs().at(0).value;
-  const int64_t size = trivet::element_count(to_shape(whole.shape()).value());
+  trivet::Shape shape;
+  for (const trivet::Dim& size : whole.shape()) {
+    shape.push_back(size.is_known() ? size.value() : 1);  // the batch may be free
+  }
+  const int64_t size = trivet::element_count(shape);
   const trivet::Tensor silence =
       quantize_input(trivet::Tensor::zeros(trivet::DataType::f32, {size}), describe(whole));
 
@@ -54,7 +58,7 @@ trivet::Graph slide(const trivet::Graph& model, int64_t features) {
   const auto window = graph.state("window", trivet::Constant(silence));
   const auto next = trivet::concat({slice(window, 0, features, size), frames}, 0);
   graph.assign(window, next);
-  graph.output("scores", call(model, reshape(next, to_shape(whole.shape()).value()), graph));
+  graph.output("scores", call(model, reshape(next, shape), graph));
   return graph;
 }
 

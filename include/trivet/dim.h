@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,6 +50,8 @@ class Dim {
   // The size that two give when they are broadcast, for the runs in which they can be. No order,
   // grouping or repetition of such calls changes it.
   friend Dim broadcast_size(const Dim& a, const Dim& b);
+  // With those sizes for the symbols of those names.
+  friend Dim substitute(const Dim& dim, const std::map<std::string, int64_t>& sizes);
   friend std::string to_string(const Dim& dim);
 
   struct Formula;

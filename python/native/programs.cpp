@@ -30,10 +30,15 @@ nb::tuple describe_entry_point(const EntryPoint& entry_point) {
                         to_tuple(entry_point.outputs, describe_tensor));
 }
 
+// Unlike a shape's size, it says something even where its symbols have no names.
+nb::object to_formula(const Dim& bytes) {
+  return bytes.is_known() || bytes.is_unknown() ? to_size(bytes) : to_text(to_string(bytes));
+}
+
 nb::tuple describe_node(const NodePlacement& node) {
   return nb::make_tuple(to_text(node.node), node.op, to_tuple(node.sources, to_text), node.backend,
-                        to_text(node.reason), node.partition, to_size(node.bytes_in),
-                        to_size(node.bytes_out));
+                        to_text(node.reason), node.partition, to_formula(node.bytes_in),
+                        to_formula(node.bytes_out));
 }
 
 std::vector<std::string> from_arguments(const nb::list& command) {

@@ -57,7 +57,8 @@ class NodePlacement:
     backend: str
     reason: str  # why each backend listed before that one declined; empty if none did
     partition: int
-    # What crosses to its device for it in each run, and back. Each is a size as in TensorInfo.
+    # What crosses to its device for it in each run, and back: a number, a formula such as
+    # "64*batch", or None if only a run can tell.
     bytes_in: int | str | None
     bytes_out: int | str | None
 

@@ -24,21 +24,37 @@ constexpr size_t kMaxMetadataLength = 100;
 struct Arena {
   std::optional<size_t> bytes;
   std::string note;  // the inputs that it was measured on, or why it could not be
+  Sizes sizes;       // that those inputs give the symbols
 };
+
+Sizes sizes_of_symbols(const Inputs& inputs) {
+  const std::vector<TensorInfo>& infos = inputs.entry_point().inputs;
+  Sizes sizes;
+  for (const auto& [name, tensor] : inputs.tensors()) {
+    const std::optional<Dims>& declared = infos[find_name(infos, name, "input")].shape;
+    for (size_t axis = 0; declared && axis < declared->size(); ++axis) {
+      sizes.emplace(to_string((*declared)[axis]), tensor.shape()[axis]);
+    }
+  }
+  return sizes;
+}
 
 Arena measure_arena(const Program& program, const CommonOptions& common) {
   Inputs inputs(program, common);
+  Arena arena;
   try {
-    Executor executor(program, common.executor);
     inputs.make_up();
+    arena.sizes = sizes_of_symbols(inputs);
+    Executor executor(program, common.executor);
     executor.run(inputs.entry_point().name, inputs.tensors());
-    return {.bytes = executor.statistics().arena_bytes, .note = "for " + inputs.describe()};
+    arena.bytes = executor.statistics().arena_bytes;
+    arena.note = "for " + inputs.describe();
   } catch (const Error& error) {
-    return {.note = error.code() == ErrorCode::device_lost
-                        ? error.what()
-                        : fmt::format("a run on made-up inputs failed (see --shape): {}",
-                                      error.what())};
+    const bool is_the_device = error.code() == ErrorCode::device_lost;
+    arena.note = is_the_device ? "" : "a run on made-up inputs failed (see --shape): ";
+    arena.note += error.what();
   }
+  return arena;
 }
 
 std::string describe_use(const TensorInfo& info) {
@@ -88,7 +104,7 @@ void print_text(const Program& program, const Arena& arena,
   print_section("Memory",
                 {{"weights", format_bytes(program.weight_bytes())},
                  {"arena", arena.bytes ? format_bytes(*arena.bytes) : "unknown", arena.note}});
-  print_placement(program);
+  print_placement(program, arena.sizes);
 }
 
 Json quantization_json(const Quantization& scheme) {
@@ -132,7 +148,7 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
        stored ? Json::object({{"target", stored->target}, {"precision", precision_of(*stored)}})
               : Json()},
       {"placement", placement_json(program)},
-      {"partitions", partitions_json(program)},
+      {"partitions", partitions_json(program, arena.sizes)},
       {"notices", Json::array(program.notices())},
       {"warnings", Json::array(warnings)},
       {"blockers", Json::array({})},

@@ -78,7 +78,7 @@ struct Totals {
   Dim bytes_out;
 };
 
-std::vector<Totals> total_partitions(const Program& program) {
+std::vector<Totals> total_partitions(const Program& program, const Sizes& sizes) {
   std::vector<Totals> partitions;
   for (const NodePlacement& node : program.placement()) {
     if (node.partition == partitions.size()) {
@@ -86,8 +86,8 @@ std::vector<Totals> total_partitions(const Program& program) {
     }
     auto& [nodes, bytes_in, bytes_out] = partitions.back();
     ++nodes.count;
-    bytes_in = bytes_in + node.bytes_in;
-    bytes_out = bytes_out + node.bytes_out;
+    bytes_in = bytes_in + substitute(node.bytes_in, sizes);
+    bytes_out = bytes_out + substitute(node.bytes_out, sizes);
   }
   return partitions;
 }
@@ -99,10 +99,10 @@ std::string describe_bytes(const Dim& bytes) {
 }
 
 // No rows unless a device takes part.
-Table partition_table(const Program& program) {
+Table partition_table(const Program& program, const Sizes& sizes) {
   Table table;
   bool has_device = false;
-  for (const auto& [nodes, bytes_in, bytes_out] : total_partitions(program)) {
+  for (const auto& [nodes, bytes_in, bytes_out] : total_partitions(program, sizes)) {
     const NodePlacement& first = *nodes.first;
     const bool crosses = find_backend(first.backend).has_device();
     has_device = has_device || crosses;
@@ -114,6 +114,11 @@ Table partition_table(const Program& program) {
   return has_device ? table : Table();
 }
 
+// Unlike a shape's size, it says something even where its symbols have no names.
+Json formula_json(const Dim& bytes) {
+  return bytes.is_known() || bytes.is_unknown() ? Json(bytes) : Json(to_string(bytes));
+}
+
 Json node_json(const NodePlacement& node) {
   return Json::object({{"node", node.node},
                        {"op", node.op},
@@ -123,15 +128,15 @@ Json node_json(const NodePlacement& node) {
                        {"heavy", node.heavy},
                        {"pinned", node.pinned},
                        {"partition", node.partition},
-                       {"bytes_in", node.bytes_in},
-                       {"bytes_out", node.bytes_out}});
+                       {"bytes_in", formula_json(node.bytes_in)},
+                       {"bytes_out", formula_json(node.bytes_out)}});
 }
 
 }  // namespace
 
-void print_placement(const Program& program) {
+void print_placement(const Program& program, const Sizes& sizes) {
   print_section(fmt::format("Placement ({})", program.instruction_set()), backend_table(program));
-  print_section("Partitions", partition_table(program));
+  print_section("Partitions", partition_table(program, sizes));
   print_section("Reasons", reason_table(program));
 }
 
@@ -139,8 +144,8 @@ Json placement_json(const Program& program) {
   return Json::array(program.placement(), node_json);
 }
 
-Json partitions_json(const Program& program) {
-  return Json::array(total_partitions(program), [](const Totals& partition) {
+Json partitions_json(const Program& program, const Sizes& sizes) {
+  return Json::array(total_partitions(program, sizes), [](const Totals& partition) {
     return Json::object({{"backend", partition.nodes.first->backend},
                          {"nodes", partition.nodes.count},
                          {"bytes_in", partition.bytes_in},

@@ -6,11 +6,24 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <span>
 
 #include "base/checked.h"
 
 namespace trivet {
 namespace {
+
+// How an atom's value follows from others. Its text says the same, so this takes no part in
+// comparisons.
+struct Derivation {
+  Dim (*combine)(const Dim&, const Dim&) = nullptr;
+  std::shared_ptr<const Dims> operands;
+
+  std::strong_ordering operator<=>(const Derivation& /*other*/) const {
+    return std::strong_ordering::equal;
+  }
+  bool operator==(const Derivation& /*other*/) const { return true; }
+};
 
 // A factor that the algebra cannot open: a symbol, or a quotient, extreme or broadcast.
 struct Atom {
@@ -20,6 +33,7 @@ struct Atom {
   bool nonnegative = true;
   std::set<std::string> parts;  // of a broadcast: the sizes that meet in it
   std::string uncapped;         // of the minimum of a size and a number above 1: that size
+  Derivation derivation;        // unless it is a symbol
 
   auto operator<=>(const Atom&) const = default;
 };
@@ -64,9 +78,10 @@ struct Dim::Formula {
     return dim;
   }
 
-  // An atom made from `a` and `b`.
-  static Dim opaque(Atom atom, const Dim& a, const Dim& b) {
-    atom.anonymous = a.is_anonymous() || b.is_anonymous();
+  // An atom that `combine` makes of the operands, from left to right.
+  static Dim opaque(Atom atom, Dim (*combine)(const Dim&, const Dim&), Dims operands) {
+    atom.anonymous = std::ranges::any_of(operands, &Dim::is_anonymous);
+    atom.derivation = {combine, std::make_shared<const Dims>(std::move(operands))};
     return make({{{std::move(atom)}, 1}});
   }
 
@@ -134,7 +149,9 @@ struct Dim::Formula {
     if (const Dim& cap = a.is_known() ? a : b; !largest && cap.is_known() && cap.value_ > 1) {
       atom.uncapped = to_string(a.is_known() ? b : a);
     }
-    return opaque(std::move(atom), a, b);
+    const auto larger = [](const Dim& x, const Dim& y) { return max(x, y); };
+    const auto smaller = [](const Dim& x, const Dim& y) { return min(x, y); };
+    return opaque(std::move(atom), largest ? +larger : +smaller, {a, b});
   }
 };
 
@@ -256,7 +273,8 @@ Dim operator/(const Dim& a, const Dim& b) {
   };
   const Atom fraction{.text = fmt::format("({} / {})", bracketed(rest), bracketed(b)),
                       .nonnegative = rest.is_provably_nonnegative() && b.is_provably_nonnegative()};
-  return quotient + Dim::Formula::opaque(fraction, rest, b);
+  const auto divide = [](const Dim& x, const Dim& y) { return x / y; };
+  return quotient + Dim::Formula::opaque(fraction, divide, {rest, b});
 }
 
 Dim min(const Dim& a, const Dim& b) {
@@ -278,16 +296,46 @@ Dim broadcast_size(const Dim& a, const Dim& b) {
     return a == b ? a : Dim::unknown();
   }
   Atom both;
+  Dims operands;
   for (const auto& [size, other] : {std::pair(a, b), std::pair(b, a)}) {
     const Atom* atom = Dim::Formula::sole_atom(size);
     if (atom != nullptr && atom->uncapped == to_string(other)) {
       return other;  // a table of positions, cut to length: past its end, the two do not broadcast
     }
-    both.parts.merge(atom != nullptr && !atom->parts.empty() ? std::set(atom->parts)
-                                                             : std::set{to_string(size)});
+    const bool is_broadcast = atom != nullptr && !atom->parts.empty();
+    for (const Dim& part : is_broadcast ? *atom->derivation.operands : Dims{size}) {
+      if (both.parts.insert(to_string(part)).second) {
+        operands.push_back(part);
+      }
+    }
   }
   both.text = fmt::format("broadcast({})", fmt::join(both.parts, ", "));
-  return Dim::Formula::opaque(std::move(both), a, b);
+  const auto meet = [](const Dim& x, const Dim& y) { return broadcast_size(x, y); };
+  return Dim::Formula::opaque(std::move(both), meet, std::move(operands));
+}
+
+Dim substitute(const Dim& dim, const std::map<std::string, int64_t>& sizes) {
+  const auto value_of = [&](const Atom& atom) {
+    if (atom.symbol) {
+      const auto found = sizes.find(atom.text);
+      return found != sizes.end() ? found->second : Dim::symbol(atom.text);
+    }
+    const auto& [combine, operands] = atom.derivation;
+    Dim value = substitute(operands->front(), sizes);
+    for (const Dim& operand : std::span(*operands).subspan(1)) {
+      value = combine(value, substitute(operand, sizes));
+    }
+    return value;
+  };
+  Dim sum = dim.is_unknown() ? dim : 0;
+  for (const auto& [monomial, coefficient] : Dim::Formula::of(dim)) {
+    Dim term = coefficient;
+    for (const Atom& atom : monomial) {
+      term = term * value_of(atom);
+    }
+    sum = sum + term;
+  }
+  return sum;
 }
 
 std::string to_string(const Dim& dim) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "support/devices.h"
 #include "support/expect.h"
 #include "trivet/builder.h"
 #include "trivet/compile.h"
@@ -201,6 +202,37 @@ TEST_F(CApi, SavesToMemoryOnceAskedForTheSize) {
             TRIVET_BAD_ARGUMENT);
   ASSERT_EQ(trivet_program_save_memory(program, saved.data(), size, &size), TRIVET_OK);
   EXPECT_TRUE(saved == file);
+}
+
+TEST_F(CApi, PlacesNodesOnADeviceThatACommandReaches) {
+  const char* backend = "device";
+  const trivet_pin pin = {"Reduce", "cpu"};
+  const std::string device = Way{"device", true}.options().device_command[0];
+  const char* command = device.c_str();
+  const trivet_compile_options options = {.size = sizeof(options),
+                                          .backends = &backend,
+                                          .backend_count = 1,
+                                          .pins = &pin,
+                                          .pin_count = 1,
+                                          .device_command = &command,
+                                          .device_argument_count = 1};
+  trivet_program_free(program);
+  trivet_executor_free(executor);
+  ASSERT_EQ(trivet_compile_memory(file.data(), file.size(), &options, &program), TRIVET_OK);
+  ASSERT_EQ(trivet_executor_create(program, nullptr, &executor), TRIVET_OK);
+  ASSERT_EQ(run(), TRIVET_OK);
+  EXPECT_THAT(output("y"), ElementsAre(a[0] - b[0], a[1] - b[1]));
+  EXPECT_STREQ(trivet_program_placement(program, 0)->reason, "pinned by 'Reduce'");
+  EXPECT_EQ(trivet_program_placement(program, 1)->partition, 1);
+  EXPECT_EQ(trivet_program_placement(program, 1)->bytes_out, 4);
+
+  const std::string path = testing::TempDir() + "on_a_device.trivet";
+  ASSERT_EQ(trivet_program_save_file(program, path.c_str()), TRIVET_OK);
+  trivet_program* loaded = nullptr;
+  command = "false";
+  EXPECT_TRUE(is_refused(trivet_load_file_for_device(path.c_str(), 0, &command, 1, &loaded),
+                         TRIVET_DEVICE_LOST, "exited with status 1"));
+  std::filesystem::remove(path);
 }
 
 TEST_F(CApi, CompilesSavesAndLoadsFiles) {

@@ -55,6 +55,14 @@ TEST_F(DimAlgebra, RefusesOverflowZeroDivisorsAndValuesOfSymbols) {
   EXPECT_TRUE(fails([&] { a.value(); }, ErrorCode::bad_argument, "the size a is not known"));
 }
 
+TEST_F(DimAlgebra, TakesSizesForItsSymbols) {
+  const Dim size =
+      (max((a + 1) / 2, b) * a) + min(a, 3) + broadcast_size(broadcast_size(a, b), b * b);
+  EXPECT_EQ(substitute(size, {{"a", 7}, {"b", 1}}), (4 * 7) + 3 + 7);
+  EXPECT_EQ(substitute((a / 2) * b, {{"a", 9}}), b * 4);
+  EXPECT_TRUE(substitute(Dim::unknown(), {}).is_unknown());
+}
+
 TEST_F(DimAlgebra, PrintsReadably) {
   EXPECT_EQ(to_string(Dims{a, 3, (a * 2) - 1, Dim::unknown()}), "[a, 3, 2*a - 1, ?]");
   EXPECT_EQ(to_string(ValueType{.dtype = DataType::u8, .sequence = true}),

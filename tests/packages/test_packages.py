@@ -43,7 +43,7 @@ def needs(binary):
 
 def binaries_in(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    return [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
+    return [path for path in files if path.read_bytes().startswith(b"\x7fELF\x02")]  # not the DSP's
 
 
 def assert_near_the_peer(path):
@@ -61,6 +61,9 @@ def test_pip_installs_the_package_and_the_command(source):
     assert run(programs / "python", "examples/python/classify.py").startswith("T-shirt")
     run(programs / "trivet", "run", *ON_THE_DEMO, "-o", "y.npy")
     assert_near_the_peer("y.npy")
+    script = "import trivet; print([each.name for each in trivet.devices() if each.usable])"
+    assert run(programs / "python", "-c", script) == "['cpu', 'device', 'hexagon', 'reference']\n"
+    assert run(programs / "trivet-device", "--version").startswith("trivet-device ")
 
 
 def test_the_wheel_takes_only_the_runtimes_from_the_system():
@@ -98,9 +101,18 @@ def test_a_c_program_builds_with_pkg_config(prefix, package):
     [folder] = prefix.rglob("pkgconfig")
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=folder))
     run("cc", "-std=c99", "-Wall", "-Wpedantic", "-Werror", "examples/c/classify.c", *flags)
-    run(prefix / "bin/trivet", "compile", ON_THE_DEMO[0], "-o", "m.trivet")
-    printed = run("./a.out", "m.trivet", ON_THE_DEMO[1], LD_LIBRARY_PATH=folder.parent)
-    assert printed.startswith("class 0, ")
+    for backend in ["cpu", "device"]:
+        run(
+            prefix / "bin/trivet",
+            "compile",
+            ON_THE_DEMO[0],
+            "--backends",
+            backend,
+            "-o",
+            "m.trivet",
+        )
+        printed = run("./a.out", "m.trivet", ON_THE_DEMO[1], LD_LIBRARY_PATH=folder.parent)
+        assert printed.startswith("class 0, ")
 
 
 def test_each_installed_header_compiles_by_itself(prefix):
@@ -152,6 +164,15 @@ def test_a_file_made_for_a_board_starts_there_without_packing():
     )
     command = [*on_a_board(), "run", "m.trivet", picture, "-o", "y.npy"]
     assert subprocess.check_output(command, stderr=subprocess.STDOUT) == b""
+    assert_near_the_peer("y.npy")
+
+
+def test_a_board_is_the_laptops_device():
+    *emulator, command = on_a_board()
+    device = ",".join(map(str, [*emulator, command.with_name("trivet-device")]))
+    here = unpacked("amd64") / "usr/bin/trivet"
+    assert "neondot" in run(here, "devices", "--device-command", device)
+    run(here, "run", *ON_THE_DEMO, "--backends=device", "--device-command", device, "-o", "y.npy")
     assert_near_the_peer("y.npy")
 
 

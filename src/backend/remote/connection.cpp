@@ -125,10 +125,20 @@ class Connection::Exchange {
   }
 
   bool is_possible(Status status) const {
-    if (status == Status::working || status == Status::fault) {
-      return request_.kind == Kind::run;
+    const Kind kind = request_.kind;
+    switch (status) {
+      case Status::working:
+      case Status::fault:
+        return kind == Kind::run;
+      case Status::cancelled:
+        return has_cancelled_;
+      case Status::unsupported:
+        return kind == Kind::hello || kind == Kind::map;
+      case Status::exhausted:
+        return kind != Kind::release && kind != Kind::write && kind != Kind::read;
+      default:
+        return status < Status::unsupported;
     }
-    return status == Status::cancelled ? has_cancelled_ : status <= Status::exhausted;
   }
 
   static void expect(bool holds, const char* otherwise) {

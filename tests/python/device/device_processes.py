@@ -66,7 +66,7 @@ def random_inputs(program, shapes=None, seed=0):
     rng = np.random.default_rng(seed)
     inputs = {}
     for info in program.inputs:
-        shape = (shapes or {}).get(info.name, info.shape)
+        shape = (shapes or {}).get(info.name, [size or 1 for size in info.shape])
         if info.dtype.kind == "f":
             inputs[info.name] = rng.random(shape).astype(info.dtype)
         elif info.dtype == np.int64:

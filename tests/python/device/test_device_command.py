@@ -15,7 +15,11 @@ ON_DEVICE = ["--backends", "device,cpu"]
 
 def split():
     """Only `reference` has Atan."""
-    nodes = [node("MatMul", ["x", "w"], "a"), node("Atan", ["a"], "b"), node("MatMul", ["b", "w"], "y")]
+    nodes = [
+        node("MatMul", ["x", "w"], "a"),
+        node("Atan", ["a"], "b"),
+        node("MatMul", ["b", "w"], "y"),
+    ]
     ends = [[value(name, ["batch", 16])] for name in "xy"]
     return model(nodes, *ends, {"w": random(16, 16)})
 
@@ -26,7 +30,9 @@ def test_a_split_model_is_right_and_run_says_that_it_is_split():
     assert "1 of 3 nodes fell to the slow reference backend" in line
     samples.assert_close(np.load("y.npy"), samples.peer(split(), {"x": x})[0])
     assert_refused("run", "model.onnx", "x.npy", *ON_DEVICE, "--strict", saying=["'b_node'"])
-    pinned = command("run", "model.onnx", "x.npy", *ON_DEVICE, "--strict", "--pin", "b_node=reference")
+    pinned = command(
+        "run", "model.onnx", "x.npy", *ON_DEVICE, "--strict", "--pin", "b_node=reference"
+    )
     assert pinned.stderr == ""
 
 
@@ -44,11 +50,12 @@ def test_inspect_gives_nodes_reasons_and_bytes_with_no_device(monkeypatch):
     assert [each["backend"] for each in found["placement"]] == ["device", "reference", "device"]
     assert found["placement"][1]["node"] == "b_node"
     assert found["placement"][1]["reason"].startswith("device: it has no kernel for the function")
-    crossing = {"backend": "device", "nodes": 1, "bytes_in": "64*batch", "bytes_out": "64*batch"}
+    assert found["placement"][0]["bytes_out"] == "64*batch"
+    crossing = {"backend": "device", "nodes": 1, "bytes_in": 64, "bytes_out": 64}
     assert found["partitions"][0] == found["partitions"][2] == crossing
-    text = command("inspect", "model.onnx", *ON_DEVICE).stdout
+    text = command("inspect", "model.onnx", *ON_DEVICE, "--shape", "batch=3").stdout
     assert "'b_node'" in text
-    assert "64*batch B in, 64*batch B out" in text
+    assert "192 B in, 192 B out" in text
     np.save("x.npy", random(1, 16))
     assert_refused("run", "model.onnx", "x.npy", *ON_DEVICE, saying=["'device' cannot start"])
 

@@ -10,7 +10,9 @@ from device_processes import corpus, needs_hexagon, random_inputs
 import trivet
 
 ROOT = Path(os.environ.get("TRIVET_CORPUS", "/no/corpus"))
-MODELS = sorted(str(p.relative_to(ROOT)) for p in ROOT.rglob("*") if p.suffix in (".onnx", ".tflite"))
+MODELS = sorted(
+    str(p.relative_to(ROOT)) for p in ROOT.rglob("*") if p.suffix in (".onnx", ".tflite")
+)
 SHAPES = {
     "silero-vad/silero_vad.onnx": {"input": (1, 576), "state": (2, 1, 128)},
     "yunet/yunet_n_dynamic.onnx": {"input": (1, 3, 96, 128)},
@@ -25,7 +27,9 @@ def assert_same_bytes(model, backend, runs):
     there, here = trivet.Executor(program), trivet.Executor(trivet.compile(corpus(model)))
     for seed in range(runs):
         inputs = random_inputs(program, SHAPES.get(model), seed)
-        for found, expected in zip(there.run(inputs).values(), here.run(inputs).values(), strict=True):
+        for found, expected in zip(
+            there.run(inputs).values(), here.run(inputs).values(), strict=True
+        ):
             assert np.array_equal(found, expected)
     return program
 

@@ -168,9 +168,10 @@ def test_refuses_messages_that_make_no_sense(client):
     [
         (negation(3), BAD_RANGE),
         (negation(2, result=(1, 4)), BAD_RANGE),
-        (negation(1, result=(1, -4)), BAD_RANGE),
+        (negation(1, result=(1, -4)), BAD_COMMAND),
         (negation(1, result=(1, 2)), BAD_RANGE),
-        (negation(1, result=(1, 2**63 - 4)), BAD_RANGE),
+        (negation(1, result=(1, 2**63 - 4)), BAD_COMMAND),
+        (negation(1, result=(1, 2**32)), BAD_RANGE),
         (negation(2, result=(2, 0)), BAD_RANGE),
         (negation(2, result=(0xFFFFFFFF, 0)), BAD_COMMAND),
         (negation(2, kernel=1000), BAD_COMMAND),
@@ -178,7 +179,7 @@ def test_refuses_messages_that_make_no_sense(client):
         (negation(2, function=200), BAD_COMMAND),
         (negation(-2), BAD_COMMAND),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_checks_each_command_as_its_list_arrives(client, command, status):
     assert client.ask(LOAD, listing([8, 8], negation(2), command)) == (status, words(1, 0, 0, 0))
