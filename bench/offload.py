@@ -4,6 +4,7 @@ python bench/offload.py MODEL...
 """
 
 import argparse
+import os
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from timing import Work, race
 import trivet
 
 THREADS = [1, 2]
+# The device is held to the same cores as the host, since a shared machine's differ in speed.
+CORES = sorted(os.sched_getaffinity(0))
 DEVICE = Path(trivet.__file__).parent / "bin" / "trivet-device"
 
 
@@ -50,6 +53,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for name, model in models.items():
         for threads in THREADS:
+            os.sched_setaffinity(0, CORES[:threads])
             timings = race(contestants(model, threads), arguments.rounds)
             cpu, shared, streams = (timing.best * 1e6 for timing in timings.values())
             ratio = timings["shared"].ratio_to(timings["cpu"])
