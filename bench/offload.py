@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import Work, race
 
 import trivet
+from timing import Work, race
 
 THREADS = [1, 2]
 # The device is held to the same cores as the host, since a shared machine's differ in speed.

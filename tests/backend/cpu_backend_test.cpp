@@ -26,10 +26,8 @@ TEST(Barriers, StandOnlyWhereBytesAreShared) {
   };
   std::vector<Job> jobs(commands.size());
   kernels::place_barriers(commands, jobs);
-  std::vector<bool> barriers;
-  for (const Job& job : jobs) {
-    barriers.push_back(job.barrier);
-  }
+  std::vector<bool> barriers(jobs.size());
+  std::ranges::transform(jobs, barriers.begin(), &Job::barrier);
   EXPECT_THAT(barriers, testing::ElementsAre(true, false, true, false, true, true));
 }
 

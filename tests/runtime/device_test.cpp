@@ -40,7 +40,8 @@ Graph products(int layers, uint32_t seed = 0, int64_t width = 64) {
     operands[op::IntegerLayer::data] = x;
     operands[op::IntegerLayer::weights] = graph.constant(weights);
     operands[op::IntegerLayer::column_scales] = scales;
-    x = trivet::apply(op::IntegerMatMul{.result = {.dtype = DataType::u8, .zero_point = 100}}, operands);
+    x = trivet::apply(op::IntegerMatMul{.result = {.dtype = DataType::u8, .zero_point = 100}},
+                      operands);
   }
   graph.output("y", x);
   return graph;

@@ -31,7 +31,8 @@ std::chrono::nanoseconds read_patience() {
   }
   char* end = nullptr;
   const double seconds = std::strtod(setting, &end);
-  if (*end != '\0' || !(seconds >= kLeast && seconds <= kMost)) {
+  const bool is_in_range = seconds >= kLeast && seconds <= kMost;
+  if (*end != '\0' || !is_in_range) {
     fail(ErrorCode::bad_argument,
          "TRIVET_DEVICE_TIMEOUT is '{}', but must be from {} to {} seconds", setting, kLeast,
          kMost);

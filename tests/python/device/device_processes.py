@@ -25,7 +25,7 @@ def status_of(process):
 
 def children(parent=None):
     """Zombies included."""
-    numbers = (int(entry) for entry in os.listdir("/proc") if entry.isdigit())
+    numbers = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
     return {n for n in numbers if (status := status_of(n)) and status[1] == (parent or os.getpid())}
 
 
@@ -42,7 +42,7 @@ def soon(condition):
 
 
 def descriptors():
-    return len(os.listdir("/proc/self/fd"))
+    return len(list(Path("/proc/self/fd").iterdir()))
 
 
 def garbler(folder):
