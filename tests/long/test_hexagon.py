@@ -36,7 +36,7 @@ def model(request):
 def test_gives_the_cpus_bytes(model):
     program = trivet.compile(model, backends=["hexagon", "cpu"])
     [info] = program.inputs
-    noise = np.random.default_rng(0).integers(0, 256, info.shape)
+    noise = np.random.default_rng(0).integers(0, 256, [size or 1 for size in info.shape])
     inputs = {info.name: (noise / 64 - 2 if info.dtype.kind == "f" else noise).astype(info.dtype)}
     expected = trivet.Executor(trivet.compile(model)).run(inputs)
     for name, found in trivet.Executor(program, threads=3).run(inputs).items():
