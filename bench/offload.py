@@ -47,19 +47,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--free", action="store_true", help="let both use every core")
     arguments = parser.parse_args()
     models = {"one element": one_negation()} | {path.stem: path for path in arguments.models}
-    print("| Model | Threads | `cpu`, µs | `device`, µs | Ratio | Over streams, µs |")
+    print("| Model | Threads | Best on `cpu`, µs | Best on `device` | Ratio | Over streams |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, model in models.items():
         for threads in THREADS:
-            os.sched_setaffinity(0, CORES[:threads])
+            os.sched_setaffinity(0, CORES if arguments.free else CORES[:threads])
             timings = race(contestants(model, threads), arguments.rounds)
-            cpu, shared, streams = (timing.best * 1e6 for timing in timings.values())
-            ratio = timings["shared"].ratio_to(timings["cpu"])
-            print(
-                f"| {name} | {threads} | {cpu:.1f} | {shared:.1f} | {ratio:.3f} | {streams:.1f} |"
-            )
+            cpu, shared, streams = timings.values()
+            times = f"{cpu.best * 1e6:.1f} | {shared.best * 1e6:.1f}"
+            ratios = f"{shared.ratio_to(cpu):.2f} | {streams.ratio_to(cpu):.2f}"
+            print(f"| {name} | {threads} | {times} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@
 #include "module.h"
 #include "objects.h"
 #include "operators.h"
+#include "program/formula.h"
 #include "trivet/compile.h"
 #include "trivet/devices.h"
 #include "trivet/load.h"
@@ -32,7 +33,7 @@ nb::tuple describe_entry_point(const EntryPoint& entry_point) {
 
 // Unlike a shape's size, it says something even where its symbols have no names.
 nb::object to_formula(const Dim& bytes) {
-  return bytes.is_known() || bytes.is_unknown() ? to_size(bytes) : to_text(to_string(bytes));
+  return bytes.is_known() || bytes.is_unknown() ? to_size(bytes) : to_text(readable_formula(bytes));
 }
 
 nb::tuple describe_node(const NodePlacement& node) {

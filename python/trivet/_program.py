@@ -58,7 +58,7 @@ class NodePlacement:
     reason: str  # why each backend listed before that one declined; empty if none did
     partition: int
     # What crosses to its device for it in each run, and back: a number, a formula such as
-    # "64*batch", or None if only a run can tell.
+    # "64*batch", in which "?" is a size with no name, or None if even the rank may vary.
     bytes_in: int | str | None
     bytes_out: int | str | None
 

@@ -78,10 +78,8 @@ std::optional<size_t> count_moved(ssize_t result) {
   return result < 0 && (errno == EAGAIN || errno == EINTR) ? std::optional(0) : std::nullopt;
 }
 
-std::string last_line(int descriptor) {
+std::string last_line(std::string text) {
   constexpr size_t kLongest = 200;
-  std::string text(size_t{64} << 10, '\0');  // all that a pipe holds
-  text.resize(std::max<ssize_t>(read(descriptor, text.data(), text.size()), 0));
   text.erase(text.find_last_not_of("\r\n") + 1);
   return text.substr(text.find_last_of('\n') + 1, kLongest);
 }
@@ -93,7 +91,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments) : owner_(p
   std::array sockets = {-1, -1};
   std::array pipe = {-1, -1};
   int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
-                      pipe2(pipe.data(), O_CLOEXEC | O_NONBLOCK) == 0
+                      pipe2(pipe.data(), O_CLOEXEC) == 0 && fcntl(pipe[0], F_SETFL, O_NONBLOCK) == 0
                   ? 0
                   : errno;
   Ends stream = ends_of(sockets);
@@ -147,8 +145,29 @@ std::optional<size_t> ChildProcess::receive(std::span<std::byte> bytes) {
 
 void ChildProcess::wait(Direction direction, std::chrono::milliseconds longest) {
   const int16_t event = direction == Direction::send ? POLLOUT : POLLIN;
-  pollfd watched{.fd = socket_.number(), .events = event};
-  poll(&watched, 1, static_cast<int>(longest.count()));
+  std::array<pollfd, 2> watched = {
+      {{.fd = socket_.number(), .events = event}, {.fd = errors_.number(), .events = POLLIN}}};
+  if (poll(watched.data(), watched.size(), static_cast<int>(longest.count())) > 0 &&
+      watched[1].revents != 0) {
+    read_errors();
+  }
+}
+
+// As much as the pipe holds, so that a child which never stops cannot keep its host here.
+void ChildProcess::read_errors() {
+  constexpr size_t kPiece = 4096;
+  constexpr int kPiecesInAPipe = 16;
+  std::array<char, kPiece> piece = {};
+  for (int i = 0; i < kPiecesInAPipe && errors_.is_open(); ++i) {
+    const std::optional<size_t> count = count_moved(read(errors_.number(), piece.data(), kPiece));
+    if (!count) {
+      errors_ = Descriptor();
+    } else if (*count == 0) {
+      return;
+    }
+    latest_errors_.append(piece.data(), count.value_or(0));
+    latest_errors_.erase(0, latest_errors_.size() - std::min(latest_errors_.size(), kPiece));
+  }
 }
 
 std::string ChildProcess::describe_end() {
@@ -166,7 +185,8 @@ std::string ChildProcess::describe_end() {
            : signal != nullptr         ? fmt::format("was killed by SIG{}", signal)
                                        : fmt::format("was killed by signal {}", info->si_status);
   }
-  const std::string line = last_line(errors_.number());
+  read_errors();
+  const std::string line = last_line(latest_errors_);
   return line.empty() ? text : fmt::format("{}, having said \"{}\"", text, line);
 }
 

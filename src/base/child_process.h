@@ -12,7 +12,7 @@
 namespace trivet {
 
 // It has a session of its own, so a terminal's Ctrl-C does not reach it, and it is bound to no
-// thread. Its standard error is kept for `end`.
+// thread. The end of its standard error is kept for `describe_end`.
 class ChildProcess {
  public:
   enum class Direction : uint8_t { send, receive };
@@ -38,10 +38,13 @@ class ChildProcess {
   bool is_inherited() const;
 
  private:
+  void read_errors();
+
   int owner_;
   int id_ = 0;
   Descriptor socket_;
   Descriptor errors_;
+  std::string latest_errors_;
 };
 
 // The folder of the library or the program that this code is in.

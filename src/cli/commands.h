@@ -23,7 +23,8 @@ struct CommonOptions {
   std::string model;
   std::optional<std::string> entry_point;  // if not the default one
   CompileOptions compile;
-  bool sets_compile_options = false;
+  bool gives_backends = false;
+  bool gives_precision = false;
   ExecutorOptions executor;
   std::vector<ShapeOption> shapes;
   bool json = false;

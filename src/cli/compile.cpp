@@ -18,10 +18,7 @@ void compile(const CommonOptions& common, const std::string& output) {
       std::filesystem::equivalent(common.model, output, absent) && !is_compiled(common.model)) {
     fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
   }
-  CompileOptions options = stored_options(common).value_or(common.compile);
-  options.target = common.compile.target;
-  options.device_command = common.compile.device_command;
-  const Program program = compile_program(common, options);
+  const Program program = compile_program(common);
   const Inputs checked(program, common);  // the file serves every entry point and shape
   const file::Contents contents(program.data().image);
   write_file(output, contents.pieces());

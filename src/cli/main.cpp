@@ -220,9 +220,8 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
       ->type_name("NAME=1x128");
   command->add_flag("--json", common.json, "Print the results as JSON");
   command->parse_complete_callback([command, &common] {
-    for (const char* option : {"--backends", "--strict", "--pin", "--precision"}) {
-      common.sets_compile_options = common.sets_compile_options || command->count(option) > 0;
-    }
+    common.gives_backends = command->count("--backends") > 0;
+    common.gives_precision = command->count("--precision") > 0;
   });
   return command;
 }

@@ -1,31 +1,55 @@
 #include "cli/model.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "cli/fallbacks.h"
 #include "cli/text.h"
 #include "program/file/reader.h"
 
 namespace trivet::cli {
+namespace {
+
+CompileOptions read_options(const std::string& file) {
+  return with_context([&] { return fmt::format("'{}'", file); },
+                      [&] { return file::read(map_file(file), file::Check::structure).options; });
+}
+
+// What the command line says, over what a .trivet file was compiled with.
+CompileOptions merged_options(const CommonOptions& common) {
+  CompileOptions options = common.compile;
+  if (!is_compiled(common.model)) {
+    return options;
+  }
+  const CompileOptions stored = read_options(common.model);
+  options.precision = common.gives_precision ? options.precision : stored.precision;
+  if (!common.gives_backends) {
+    options.backends = stored.backends;
+    options.strict = options.strict || stored.strict;
+    std::ranges::copy_if(stored.pins, std::back_inserter(options.pins), [&](const Pin& pin) {
+      return std::ranges::count(common.compile.pins, pin.nodes, &Pin::nodes) == 0;
+    });
+  }
+  return options;
+}
+
+}  // namespace
 
 bool is_compiled(const std::string& model) {
   return file::is_program(map_file(model).bytes);
 }
 
 bool loads(const CommonOptions& common) {
-  return !common.sets_compile_options && is_compiled(common.model);
+  return !common.gives_backends && !common.gives_precision && !common.compile.strict &&
+         common.compile.pins.empty() && is_compiled(common.model);
 }
 
 std::optional<CompileOptions> stored_options(const CommonOptions& common) {
-  if (!loads(common)) {
-    return std::nullopt;
-  }
-  return with_context(
-      [&] { return fmt::format("'{}'", common.model); },
-      [&] { return file::read(map_file(common.model), file::Check::structure).options; });
+  return loads(common) ? std::optional(read_options(common.model)) : std::nullopt;
 }
 
-Program compile_program(const CommonOptions& common, const CompileOptions& options) {
-  Program program = compile(common.model, options);
+Program compile_program(const CommonOptions& common) {
+  Program program = compile(common.model, merged_options(common));
   if (common.compile.strict) {
     refuse_fallbacks(program);
   }
@@ -34,7 +58,7 @@ Program compile_program(const CommonOptions& common, const CompileOptions& optio
 
 Program open_program(const CommonOptions& common, LoadOptions options) {
   if (!loads(common)) {
-    return compile_program(common, common.compile);
+    return compile_program(common);
   }
   options.device_command = common.compile.device_command;
   Program program = load(common.model, options);

@@ -14,8 +14,9 @@ bool loads(const CommonOptions& common);
 // Those that a .trivet file was compiled with, if it `loads`.
 std::optional<CompileOptions> stored_options(const CommonOptions& common);
 
-// With --strict, it refuses what `run` would warn of.
-Program compile_program(const CommonOptions& common, const CompileOptions& options);
+// A .trivet file keeps the options that the command line does not change. With --strict, it refuses
+// what `run` would warn of.
+Program compile_program(const CommonOptions& common);
 
 // Prints what loading has to say.
 Program open_program(const CommonOptions& common, LoadOptions options = {});

@@ -9,6 +9,7 @@
 #include "backend/backend.h"
 #include "cli/fallbacks.h"
 #include "cli/text.h"
+#include "program/formula.h"
 
 namespace trivet::cli {
 namespace {
@@ -116,7 +117,7 @@ Table partition_table(const Program& program, const Sizes& sizes) {
 
 // Unlike a shape's size, it says something even where its symbols have no names.
 Json formula_json(const Dim& bytes) {
-  return bytes.is_known() || bytes.is_unknown() ? Json(bytes) : Json(to_string(bytes));
+  return bytes.is_known() || bytes.is_unknown() ? Json(bytes) : Json(readable_formula(bytes));
 }
 
 Json node_json(const NodePlacement& node) {

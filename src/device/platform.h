@@ -17,6 +17,7 @@ struct Processor {
   std::byte* scratch = nullptr;  // one thread's after another's, aligned to 128
 };
 
+// During `run`, any thread may call `send` and `has_input`, though only one at a time.
 class Platform {
  public:
   // These two move all of the bytes, or return false because the host has gone.

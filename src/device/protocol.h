@@ -20,6 +20,9 @@ inline constexpr uint32_t kMostSlots = 1 << 16;
 inline constexpr uint32_t kMostCommands = 1 << 20;
 inline constexpr uint64_t kMapAlignment = 64 << 10;  // the largest page
 
+// For each thread. The host must know it to place nodes with no device attached.
+inline constexpr int64_t kHexagonScratchBytes = 256 << 10;
+
 // How often a run looks for a cancellation, and how often a long one says that it is working.
 inline constexpr int64_t kNanosecondsBetweenLooks = 1'000'000;
 inline constexpr int64_t kNanosecondsBetweenSigns = 1'000'000'000;

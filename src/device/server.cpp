@@ -105,12 +105,13 @@ class Server {
   }
 
   Verdict map(const Map& request) {
-    if (request.offset % kMapAlignment != 0 || request.bytes == 0 ||
-        request.bytes > std::numeric_limits<size_t>::max() / 2 || request.writable > 1) {
+    if (request.offset % kMapAlignment != 0 || request.bytes == 0 || request.writable > 1) {
       return kBadMessage;
     }
     const auto bytes = static_cast<size_t>(request.bytes);
-    std::byte* memory = platform_.map(request.offset, bytes, request.writable != 0);
+    const bool fits = request.bytes <= std::numeric_limits<size_t>::max() / 2;
+    std::byte* memory =
+        fits ? platform_.map(request.offset, bytes, request.writable != 0) : nullptr;
     if (memory == nullptr) {
       return {Status::unsupported};
     }

@@ -58,7 +58,10 @@ Footprint footprint(const Command& command) {
 }
 
 Fault run_task(const Command& command, uint32_t task, const Environment& environment) {
-  Task resolved{.index = task, .scratch = environment.scratch, .micro = environment.micro};
+  Task resolved{.index = task,
+                .scratch = environment.scratch,
+                .micro = environment.micro,
+                .watch = environment.watch};
   for (size_t i = 0; i < kMaxOperands; ++i) {
     if (const Location& operand = command.operands[i]; operand.present()) {
       resolved.operands[i] = environment.buffers[operand.buffer] + operand.offset;

@@ -34,6 +34,7 @@ struct Environment {
   std::span<std::byte* const> buffers;
   float* scratch = nullptr;
   const MicroKernels* micro = nullptr;
+  Watch* watch = nullptr;
 };
 
 // Each kernel's name and the size of its parameters, in the order of their ids.

@@ -88,11 +88,21 @@ struct Split {
   constexpr Span operator[](int64_t i) const { return {i * piece, lesser(total, (i + 1) * piece)}; }
 };
 
+// For a task that can take long: it asks now and then, and gives up if the run is to end.
+class Watch {
+ public:
+  virtual bool should_stop() noexcept = 0;
+
+ protected:
+  ~Watch() = default;
+};
+
 struct Task {
   int64_t index = 0;
   std::array<std::byte*, kMaxOperands> operands = {};  // null where absent
   float* scratch = nullptr;                            // this thread's, aligned to 64 bytes
   const MicroKernels* micro = nullptr;
+  Watch* watch = nullptr;  // optional
 
   template <class T = float>
   T* data(size_t operand) const {

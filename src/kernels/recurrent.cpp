@@ -3,6 +3,8 @@
 namespace trivet::kernels {
 namespace {
 
+constexpr int64_t kStepsBetweenLooks = 8;
+
 // One task's rows. The state lives in the last-state outputs; scratch holds each row's gates, and
 // room for one more.
 class Cells {
@@ -26,6 +28,10 @@ class Cells {
     start(Recurrent::first_hidden, hidden_);
     start(Recurrent::first_cell, cell_);
     for (int64_t step = 0; step < kernel_.steps; ++step) {
+      if (step % kStepsBetweenLooks == kStepsBetweenLooks - 1 && task_.watch != nullptr &&
+          task_.watch->should_stop()) {
+        break;
+      }
       if (kernel_.gates == 4) {
         step_lstm(step);
       } else if (kernel_.gates == 3) {

@@ -37,13 +37,12 @@ std::string describe_repacking(const ProgramData& data, const std::string& meant
         "compile it again with the device's command to start sooner",
         count, used, name_of(data.devices.front().instruction_set));
   }
+  const char* maker =
+      data.devices.empty() ? "by another release" : "for another device, or by another release";
   return fmt::format(
       "the file was compiled {}, so the weights of {} of its nodes were packed again for {}; "
       "compile it again to start sooner",
-      used != meant          ? "for " + meant
-      : data.devices.empty() ? "by another release"
-                             : "for another device, or by another release",
-      count, used);
+      used == meant ? maker : "for " + meant, count, used);
 }
 
 Program open(const SharedBytes& bytes, const LoadOptions& options) {

@@ -11,6 +11,17 @@
 namespace trivet {
 namespace {
 
+// A change between `cpu` and `reference` costs nothing, and the passes' order is best for memory
+// and for fusion.
+bool order_matters(std::span<const PlacedNode> nodes) {
+  std::set<const Backend*> used;
+  for (const PlacedNode& node : nodes) {
+    used.insert(node.backend == &reference_backend() ? &cpu_backend() : node.backend);
+  }
+  used.erase(nullptr);
+  return used.size() > 1;
+}
+
 // Nodes are numbered as they were given.
 class Partitioner {
  public:
@@ -36,16 +47,17 @@ class Partitioner {
 
   // An island that leaves its device joins its neighbours, which may make other partitions larger.
   std::vector<PlacedNode> run() {
-    Order order = best_order();
-    while (send_islands_home(order)) {
-      order = best_order();
+    while (order_matters(nodes_)) {
+      if (const Order order = best_order(); !send_islands_home(order)) {
+        std::vector<PlacedNode> ordered;
+        ordered.reserve(nodes_.size());
+        for (const size_t number : order.numbers) {
+          ordered.push_back(nodes_[number]);
+        }
+        return ordered;
+      }
     }
-    std::vector<PlacedNode> ordered;
-    ordered.reserve(nodes_.size());
-    for (const size_t number : order.numbers) {
-      ordered.push_back(nodes_[number]);
-    }
-    return ordered;
+    return nodes_;
   }
 
  private:
@@ -189,18 +201,11 @@ class Partitioner {
 std::vector<PlacedNode> partition(std::span<const Node> nodes, const Schedule& schedule,
                                   Placer& placer, NodeRecords& records) {
   std::vector<PlacedNode> placed;
-  std::set<const Backend*> used;
   for (const Node node : nodes) {
-    placed.push_back({node, nullptr});
-    if (!schedule.settled[node.index()]) {
-      used.insert(placed.back().backend = &placer.place(node, records[&node.op()]));
-    }
+    const bool settled = schedule.settled[node.index()];
+    placed.push_back({node, settled ? nullptr : &placer.place(node, records[&node.op()])});
   }
-  // A change between these two costs nothing, and the passes' order is best for memory and fusion.
-  if (used.size() <= 1 || used == std::set{&cpu_backend(), &reference_backend()}) {
-    return placed;
-  }
-  return Partitioner(std::move(placed), placer, records).run();
+  return order_matters(placed) ? Partitioner(std::move(placed), placer, records).run() : placed;
 }
 
 }  // namespace trivet

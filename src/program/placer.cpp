@@ -42,7 +42,7 @@ const Backend& Placer::place(Node node, NodeRecord& record) {
   return holds ? **recorded : choose(node, record);
 }
 
-// A pin of its name, or of a node that it stands for, comes before one of its operator.
+// Its own name comes first, then those of the other nodes that it stands for, then its operator.
 const Backend* Placer::follow_pins(Node node, NodeRecord& record) {
   if (pins_.empty()) {
     return nullptr;
@@ -53,12 +53,12 @@ const Backend* Placer::follow_pins(Node node, NodeRecord& record) {
     if (found == pins_.end()) {
       continue;
     }
-    if (chosen != pins_.end() && chosen->second.backend != found->second.backend) {
-      fail(ErrorCode::bad_argument, "'{}' and '{}' are fused, but pinned to different backends",
-           chosen->first, name);
+    chosen = chosen != pins_.end() ? chosen : found;
+    if (chosen->second.backend == found->second.backend) {
+      found->second.matched = true;
+    } else {
+      found->second.overruled_by = chosen->first;
     }
-    found->second.matched = true;
-    chosen = found;
   }
   if (const auto found = pins_.find(node.op().name()); found != pins_.end()) {
     found->second.matched = true;
@@ -123,6 +123,10 @@ std::vector<const Backend*> Placer::named_backends() const {
 
 std::vector<NodePlacement> Placer::take_placement() {
   for (const auto& [nodes, pin] : pins_) {
+    if (!pin.matched && !pin.overruled_by.empty()) {
+      fail(ErrorCode::bad_argument, "'{}' and '{}' are fused, but pinned to different backends",
+           pin.overruled_by, nodes);
+    }
     if (!pin.matched) {
       std::set<std::string_view> operators;
       for (const NodePlacement& node : placement_) {

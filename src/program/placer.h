@@ -38,6 +38,7 @@ class Placer {
   struct PinUse {
     const Backend* backend;
     bool matched = false;
+    std::string overruled_by = {};  // the pin of another name of some node
   };
 
   const Backend* follow_pins(Node node, NodeRecord& record);

@@ -5,7 +5,7 @@
 namespace trivet {
 
 std::vector<OpenDevice> DevicePool::open(std::span<const DeviceChoice> choices, int threads) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   std::vector<OpenDevice> devices;
   for (const DeviceChoice& choice : choices) {
     const auto found = std::ranges::find(entries_, choice, &Entry::choice);

@@ -1,10 +1,10 @@
 // The devices of the executors that share some threads. Each lasts while one of them uses it.
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "backend/backend.h"
+#include "base/fork_safe_mutex.h"
 
 namespace trivet {
 
@@ -19,7 +19,7 @@ class DevicePool {
     std::weak_ptr<Device> device;
   };
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<Entry> entries_;
 };
 

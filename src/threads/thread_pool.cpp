@@ -52,10 +52,10 @@ void ThreadPool::run(std::span<const Job> jobs, Work& work, const Interruption& 
         work.run_task(job, task, 0);
       }
     }
-    return;
+    return interruption.check();  // a task may have given up
   }
 
-  const std::unique_lock turn = interruption.lock(turn_);
+  const std::unique_lock turn = interruption.lock(turn_.get());
   start_workers();
   jobs_ = jobs;
   work_ = &work;

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/fork_safe_mutex.h"
 #include "base/interruption.h"
 #include "kernels/job.h"
 
@@ -45,7 +46,7 @@ class ThreadPool {
   void take_part(int thread);
   uint32_t drain(size_t lane, size_t job, int thread);
 
-  std::timed_mutex turn_;
+  ForkSafeMutex turn_;
   std::vector<Lane> lanes_;
   std::vector<std::thread> workers_;
   int process_ = 0;  // the one that started them

@@ -27,7 +27,7 @@ TEST(Barriers, StandOnlyWhereBytesAreShared) {
   std::vector<Job> jobs(commands.size());
   kernels::place_barriers(commands, jobs);
   std::vector<bool> barriers(jobs.size());
-  std::ranges::transform(jobs, barriers.begin(), &Job::barrier);
+  std::transform(jobs.begin(), jobs.end(), barriers.begin(), [](Job job) { return job.barrier; });
   EXPECT_THAT(barriers, testing::ElementsAre(true, false, true, false, true, true));
 }
 

@@ -100,6 +100,15 @@ TEST(Island, StaysOnTheHostUnlessItSavesMoreThanItsTransfers) {
   EXPECT_EQ(find_node(place(s, pinned), "light").backend, "device");
 }
 
+TEST(Island, LeavesTheSamePartitionsInAFile) {
+  Sketch s;
+  const Value x = s.input({8});
+  for (int branch = 0; branch < 3; ++branch) {
+    s.output(rare(relu(rare(x))));
+  }
+  EXPECT_EQ(partitions(load(place(s).to_bytes())), partitions(place(s)));
+}
+
 Sketch three_nodes() {
   Sketch s;
   s.output(softmax(named("second", named("first", s.input({4, 4})))));

@@ -252,6 +252,32 @@ TEST_P(OnDevice, ItsArenaCountsAgainstTheBudget) {
   EXPECT_TRUE(fails([&] { executor.run(batch_of(1000)); }, ErrorCode::limit, "memory budget"));
 }
 
+TEST_P(OnDevice, TakesALayerOnlyIfItsTilesFitItsScratch) {
+  for (const int64_t channels : {96, 1024}) {
+    Sketch s;
+    const Tensor weights = random_tensor({channels, 1, 31, 31}, 1, DataType::u8, 0, 255);
+    s.add(op::IntegerConv{.groups = channels, .result = {DataType::i32}},
+          {s.input({1, 31, 40, channels}, DataType::u8, 0, 255), s.graph.constant(weights)});
+    const Program program = compile_there(s.graph);
+    const bool fits = channels == 96 || GetParam().backend == "device";
+    EXPECT_EQ(program.placement()[0].reason.empty(), fits);
+    EXPECT_TRUE(matches(Executor(program).run(s.inputs)[0].tensor, on_cpu(s.graph, s.inputs)));
+  }
+}
+
+TEST_P(OnDevice, ADescriptorBeyondItsAddressSpaceIsCopied) {
+  const int file = memfd_create("test", MFD_CLOEXEC);
+  ASSERT_EQ(ftruncate(file, int64_t{5} << 30), 0);
+  const Program program = compile_there(running_sum(1));
+  Bindings bindings(program);
+  const Buffer x = Buffer::map(file, Access::read_write);
+  close(file);
+  *x.data() = std::byte{7};
+  bindings.bind_input("x", x);
+  Executor(program).run(bindings);
+  EXPECT_THAT(bindings.output("y").values<int32_t>(), ElementsAre(7));
+}
+
 INSTANTIATE_TEST_SUITE_P(Ways, OnDevice, testing::ValuesIn(kWays),
                          testing::PrintToStringParamName());
 

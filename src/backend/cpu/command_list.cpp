@@ -10,7 +10,7 @@
 namespace trivet::cpu {
 namespace {
 
-class Execution final : public Work {
+class Execution final : public Work, public kernels::Watch {
  public:
   struct Failure {
     std::pair<size_t, uint32_t> place;  // the command and its task
@@ -26,7 +26,7 @@ class Execution final : public Work {
   void run_task(size_t job, uint32_t task, int thread) noexcept override {
     std::byte* scratch = context_.scratch + (thread * context_.scratch_stride);
     const kernels::Fault fault = kernels::run_task(
-        commands_[job], task, {context_.buffers, reinterpret_cast<float*>(scratch), &micro_});
+        commands_[job], task, {context_.buffers, reinterpret_cast<float*>(scratch), &micro_, this});
     if (fault.happened) {
       const std::scoped_lock lock(mutex_);
       if (!failure_ || std::pair(job, task) < failure_->place) {
@@ -34,6 +34,8 @@ class Execution final : public Work {
       }
     }
   }
+
+  bool should_stop() noexcept override { return context_.interruption->is_due(); }
 
   const std::optional<Failure>& failure() const { return failure_; }
 

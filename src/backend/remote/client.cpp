@@ -17,6 +17,10 @@ using device::writable_bytes_of;
 // Of a long transfer. Between two, an interruption costs the device nothing.
 constexpr size_t kMostBytesAtOnce = size_t{1} << 20;
 
+constexpr std::array kStatusNames = {"ok",          "working",    "cancelled", "fault",
+                                     "bad message", "bad handle", "bad range", "bad command",
+                                     "unsupported", "exhausted"};
+
 }  // namespace
 
 Object::Object(std::shared_ptr<Client> client, Handle handle, uint64_t bytes)
@@ -111,16 +115,14 @@ void Client::expect_ok(const device::Verdict& verdict, std::string_view what) {
   if (verdict.status == Status::exhausted) {
     fail(ErrorCode::limit, "it has no room for {}", what);
   }
-  if (verdict.status == Status::unsupported) {
-    fail(ErrorCode::unsupported, "it cannot take {}", what);
-  }
   if (verdict.status != Status::ok) {
-    abandon(fmt::format("it refused {}, with status {}", what, static_cast<int>(verdict.status)));
+    abandon(fmt::format("it refused {}, saying '{}'", what,
+                        kStatusNames.at(static_cast<size_t>(verdict.status))));
   }
 }
 
 Object Client::adopt(Handle handle, uint64_t bytes) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   if (++object_count_ > retired_.capacity()) {
     retired_.reserve(2 * object_count_);  // so that retiring cannot fail
   }
@@ -128,12 +130,12 @@ Object Client::adopt(Handle handle, uint64_t bytes) {
 }
 
 void Client::retire(Handle handle) noexcept {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   retired_.push_back(handle);
 }
 
 void Client::release_retired(const Interruption& interruption) {
-  for (std::unique_lock lock(mutex_); !retired_.empty();) {
+  for (std::unique_lock lock(mutex_.get()); !retired_.empty();) {
     const Handle handle = retired_.back();
     lock.unlock();
     expect_ok(exchange({Kind::release, std::array{bytes_of(handle)}}, interruption), "a release");
@@ -154,17 +156,21 @@ Object Client::allocate(uint64_t bytes, const Interruption& interruption) {
   return adopt(handle, bytes);
 }
 
-Mapping Client::map(const Buffer& buffer, const Interruption& interruption) {
+std::optional<Mapping> Client::map(const Buffer& buffer, const Interruption& interruption) {
   const uint64_t start = buffer.offset() % device::kMapAlignment;
   const device::Map request{.offset = buffer.offset() - start,
                             .bytes = start + buffer.size(),
                             .writable = buffer.access() == Access::read_write ? 1U : 0U};
   Handle handle = 0;
-  expect_ok(exchange({Kind::map, std::array{bytes_of(request)},
-                      std::array{writable_bytes_of(handle)}, buffer.descriptor()},
-                     interruption),
-            fmt::format("a descriptor of {} bytes", buffer.size()));
-  return {adopt(handle, request.bytes), start};
+  const device::Verdict verdict =
+      exchange({Kind::map, std::array{bytes_of(request)}, std::array{writable_bytes_of(handle)},
+                buffer.descriptor()},
+               interruption);
+  if (verdict.status == Status::unsupported) {
+    return std::nullopt;
+  }
+  expect_ok(verdict, "a descriptor");
+  return Mapping{adopt(handle, request.bytes), start};
 }
 
 void Client::write(const Object& buffer, uint64_t offset, std::span<const std::byte> bytes,

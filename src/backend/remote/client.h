@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "backend/remote/connection.h"
+#include "base/fork_safe_mutex.h"
 #include "base/processor.h"
 #include "simd/target.h"
 #include "trivet/buffer.h"
@@ -74,7 +74,8 @@ class Client : public std::enable_shared_from_this<Client> {
   const Target& target() const { return target_; }
 
   Object allocate(uint64_t bytes, const Interruption& interruption);
-  Mapping map(const Buffer& buffer, const Interruption& interruption);
+  // Nothing if the device cannot map it.
+  std::optional<Mapping> map(const Buffer& buffer, const Interruption& interruption);
   void write(const Object& buffer, uint64_t offset, std::span<const std::byte> bytes,
              const Interruption& interruption);
   void read(const Object& buffer, std::span<std::byte> bytes, const Interruption& interruption);
@@ -97,7 +98,7 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<bool> is_open_ = true;
   std::shared_ptr<Counters> counters_;
   Target target_;
-  std::mutex mutex_;  // for the next two
+  ForkSafeMutex mutex_;  // for the next two
   std::vector<device::Handle> retired_;
   size_t object_count_ = 0;  // the live ones, and those
 };

@@ -21,9 +21,9 @@ using Direction = ChildProcess::Direction;
 // For a device to end its tasks in hand, once a run is interrupted.
 constexpr std::chrono::milliseconds kGrace = 250ms;
 
-// How long a device may be silent. One that is working says so each second, between its tasks.
+// How long a device may be silent. One that is working says so each second.
 std::chrono::nanoseconds read_patience() {
-  constexpr double kLeast = 0.001;
+  constexpr double kLeast = 2;
   constexpr double kMost = 1e6;
   const char* setting = std::getenv("TRIVET_DEVICE_TIMEOUT");
   if (setting == nullptr || *setting == '\0') {

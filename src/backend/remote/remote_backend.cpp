@@ -46,7 +46,14 @@ auto starting(const Backend& backend, const Start& start) {
 }  // namespace
 
 Route RemoteBackend::route(const std::vector<std::string>& command) const {
-  return command.empty() ? Route{local_command(), true} : Route{command, false};
+  Route way = command.empty() ? Route{local_command(), true} : Route{command, false};
+  // It may be started again from another folder.
+  if (std::string& program = way.command.front(); program.find('/') != std::string::npos) {
+    std::error_code error;
+    const std::filesystem::path path = std::filesystem::absolute(program, error);
+    program = error ? program : path.string();
+  }
+  return way;
 }
 
 std::string RemoteBackend::describe(const std::vector<std::string>& command) const {

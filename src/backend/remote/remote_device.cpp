@@ -37,7 +37,7 @@ std::unique_ptr<Resident> RemoteDevice::make_resident() {
 }
 
 void RemoteDevice::release_memory() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   arena_ = {};
   window_ = {};
   shared_window_.reset();
@@ -55,7 +55,7 @@ DeviceStatistics RemoteDevice::statistics() const {
 }
 
 RemoteDevice::Turn::Turn(RemoteDevice& device, const Interruption& interruption)
-    : device_(device), interruption_(interruption), lock_(interruption.lock(device.mutex_)) {
+    : device_(device), interruption_(interruption), lock_(interruption.lock(device.mutex_.get())) {
   if (!device.is_running()) {
     interruption.check();
     with_context([] { return "it cannot start again"; }, [&] { device.start(interruption); });
@@ -84,7 +84,11 @@ const Object& RemoteDevice::Turn::window(uint64_t bytes) const {
     device_.shared_window_.reset();
     const Buffer& memory =
         device_.shared_window_.emplace(make_shared_memory(std::max<uint64_t>(bytes, 1)));
-    window = client().map(memory, interruption_).object;
+    std::optional<Mapping> mapping = client().map(memory, interruption_);
+    if (!mapping) {
+      fail(ErrorCode::limit, "it cannot map {} bytes of shared memory", bytes);
+    }
+    window = std::move(mapping->object);
   } else {
     window = client().allocate(bytes, interruption_);
   }
@@ -100,12 +104,13 @@ const Mapping* RemoteDevice::Turn::import(const Buffer& buffer) const {
     return nullptr;
   }
   std::vector<Import>& imports = device_.imports_;
-  const auto found = std::ranges::find(imports, buffer.owner(),
-                                       [](const Import& import) { return import.owner.lock(); });
-  return found != imports.end()
-             ? &found->mapping
-             : &imports.emplace_back(Import{buffer.owner(), client().map(buffer, interruption_)})
-                    .mapping;
+  auto found = std::ranges::find(imports, buffer.owner(),
+                                 [](const Import& import) { return import.owner.lock(); });
+  if (found == imports.end()) {
+    found = imports.insert(found, {buffer.owner(), client().map(buffer, interruption_)});
+  }
+  const std::optional<Mapping>& mapping = found->mapping;
+  return mapping ? &*mapping : nullptr;
 }
 
 }  // namespace trivet::remote

@@ -57,7 +57,7 @@ class RemoteDevice final : public Device {
 
   struct Import {
     std::weak_ptr<const void> owner;
-    Mapping mapping;
+    std::optional<Mapping> mapping;
   };
 
   void start(const Interruption& interruption);
@@ -71,7 +71,7 @@ class RemoteDevice final : public Device {
   WeightStore weights_;
   std::shared_ptr<Counters> counters_ = std::make_shared<Counters>();
 
-  std::timed_mutex mutex_;  // for the rest
+  ForkSafeMutex mutex_;  // for the rest
   std::shared_ptr<Client> client_;
   Object arena_;
   Object window_;

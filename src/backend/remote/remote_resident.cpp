@@ -20,7 +20,7 @@ void RemoteResident::fetch() {
   }
   with_context([&] { return fmt::format("device '{}'", device_.name()); },
                [&] {
-                 const std::scoped_lock lock(device_.mutex_);
+                 const std::scoped_lock lock(device_.mutex_.get());
                  expect_kept();
                  device_.client_->read(buffer_, host, {});
                  device_.counters_->bytes_out += host.size();

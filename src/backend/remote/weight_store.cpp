@@ -38,7 +38,7 @@ void write_all(std::span<Weight* const> weights, const Object& buffer, Client& c
 }  // namespace
 
 std::vector<std::shared_ptr<Weight>> WeightStore::share(std::span<const Tensor> tensors) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
   std::vector<std::shared_ptr<Weight>> shared;
   for (const Tensor& tensor : tensors) {

@@ -24,7 +24,7 @@ class WeightStore {
   std::vector<std::shared_ptr<Weight>> share(std::span<const Tensor> tensors);
 
  private:
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::map<std::pair<const std::byte*, size_t>, std::weak_ptr<Weight>> weights_;
 };
 

@@ -12,7 +12,6 @@ constexpr Name kInstructionSet = {"hvx"};
 
 // A thread's share of the second-level cache, which is the one that vectors load from.
 constexpr int64_t kL2Bytes = 256 << 10;
-constexpr int64_t kScratchBytes = 256 << 10;
 
 bool same(const Name& a, const Name& b) {
   return __builtin_memcmp(a.data(), b.data(), a.size()) == 0;
@@ -31,8 +30,8 @@ class HexagonPlatform final : public Platform {
     processor = {.instruction_set = kInstructionSet,
                  .micro = &micro_,
                  .l2_bytes = kL2Bytes,
-                 .scratch_bytes = kScratchBytes,
-                 .scratch = allocate_pages(threads * kScratchBytes)};
+                 .scratch_bytes = kHexagonScratchBytes,
+                 .scratch = allocate_pages(threads * kHexagonScratchBytes)};
     return processor.scratch != nullptr && workers_.start(threads) ? Status::ok : Status::exhausted;
   }
 

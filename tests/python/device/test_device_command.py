@@ -42,6 +42,8 @@ def test_falling_to_the_cpu_is_not_silent():
     arguments = ["run", save(samples.perceptron()), "x.npy", "--backends", "hexagon,cpu"]
     assert "2 of 2 nodes fell to cpu" in command(*arguments).stderr
     assert_refused(*arguments, "--strict", saying=["fell to cpu", "float-heavy"])
+    command("compile", "model.onnx", *arguments[3:], "-o", "m.trivet")
+    assert_refused("run", "m.trivet", "x.npy", "--strict", saying=["fell to cpu"])
 
 
 def test_inspect_gives_nodes_reasons_and_bytes_with_no_device(monkeypatch):
@@ -92,3 +94,10 @@ def test_devices_says_what_is_usable_and_why_the_rest_is_not(monkeypatch):
     lines = command("devices", "--device-command", "false").stdout.splitlines()
     assert lines[1].split()[:3] == ["device", "not", "usable"]
     assert "exited with status 1" in lines[1]
+
+
+def test_bytes_that_depend_on_a_size_with_no_name_say_so():
+    ends = [[value(name, [None, 4])] for name in "xy"]
+    found = report("inspect", save(model([node("Tanh", ["x"], "y")], *ends)), *ON_DEVICE)
+    assert found["placement"][0]["bytes_in"] == "16*?"
+    assert found["partitions"][0]["bytes_in"] == 16

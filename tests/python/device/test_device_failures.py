@@ -173,6 +173,28 @@ def test_a_deadline_or_a_cancellation_ends_a_run_and_keeps_the_device_and_its_st
     assert executor.statistics.devices.starts == 1
 
 
+@pytest.mark.parametrize("backend", ["cpu", "device"])
+def test_a_deadline_ends_one_long_recurrence(backend):
+    size = 1024
+    constants = {"w": samples.random(1, size, 1), "r": samples.random(1, size, size) / size}
+    node = samples.node("RNN", ["x", "w", "r"], "y", hidden_size=size)
+    ends = [samples.value("x", ["steps", 64, 1])], [samples.value("y", None)]
+    program = trivet.compile(samples.model([node], *ends, constants), backends=[backend])
+    executor = trivet.Executor(program, threads=1)
+    inputs = {"x": np.zeros((1500, 64, 1), np.float32)}
+    executor.run({"x": inputs["x"][:1]})
+    assert "killed" not in failure(lambda: executor.run(inputs, timeout=0.6), "timeout")
+
+
+def test_a_relative_command_starts_again_from_another_folder(others, monkeypatch):
+    monkeypatch.chdir(DEVICE.parent)
+    executor = trivet.Executor(counter(device_command=["./trivet-device"]))
+    monkeypatch.chdir("/")
+    kill(others)
+    failure(lambda: executor.run(ONE), "device_lost")
+    assert executor.run(ONE)["y"] == 0
+
+
 def test_a_silent_device_is_killed_but_not_one_that_works_for_longer(others, monkeypatch):
     monkeypatch.setenv("TRIVET_DEVICE_TIMEOUT", "2")
     executor = trivet.Executor(slow_counter(), threads=1)
@@ -190,6 +212,7 @@ def test_a_silent_device_is_killed_but_not_one_that_works_for_longer(others, mon
         (["echo x; true"], "cannot run 'echo x; true'"),
         (["sh", "-c", "echo 'No route' >&2; exit 255"], 'status 255, having said "No route"'),
         (["sh", "-c", "echo Welcome to the board, and goodbye; sleep 9"], "Welcome to the board"),
+        (["sh", "-c", "seq 99999 >&2; echo the cause >&2; exit 3"], 'said "the cause"'),
         (["cat"], "garbled"),
     ],
 )
@@ -273,3 +296,19 @@ run()
 """
     with host(tmp_path, "device", script) as process:
         assert process.stdout.read().split() == ["0", "device_lost", "0", "1"]
+
+
+def test_a_fork_does_not_wait_for_a_device_that_its_parent_was_using():
+    threads = trivet.Threads(1)
+    busy, program = trivet.Executor(slow_counter(), threads=threads), counter()
+    future = busy.run_async({"x": np.zeros((20_000, 512), np.float32)})
+    concurrent.futures.wait([future], 0.5)
+    if (child := os.fork()) == 0:
+        try:
+            found = trivet.Executor(program, threads=threads).run(ONE, timeout=10)["y"][0]
+            os._exit(found)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    future.cancel()
+    busy.reset()
