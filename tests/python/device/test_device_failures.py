@@ -240,7 +240,8 @@ def test_outlives_the_thread_that_started_it():
 
 
 HOST = """
-import os, sys, time, trivet
+import os, signal, sys, time, trivet
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 executor = trivet.Executor(trivet.load(sys.argv[1]))
 run = lambda: print(executor.run({"x": __import__("numpy").ones(1, "int32")})["y"][0], flush=True)
 """
