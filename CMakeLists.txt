@@ -33,7 +33,7 @@ add_custom_target(trivet_schemas DEPENDS ${schema_headers})
 
 # What loads and runs a Program.
 trivet_sources(sources src base kernels simd threads device graph ops memory backend program runtime
-               c_api)
+               text c_api)
 list(FILTER sources EXCLUDE REGEX "/src/(simd/hexagon|device/(hexagon|linux))/[^/]*$")
 add_library(trivet_runtime STATIC ${sources})
 target_include_directories(trivet_runtime PUBLIC include src)
@@ -45,7 +45,7 @@ target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE $
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
 # These run once for a program or a call, and the library is to stay small.
-trivet_sources(sources src program c_api backend/remote)
+trivet_sources(sources src program text c_api backend/remote)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Highway would also compile passes for instruction sets that have no micro-kernels.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
