@@ -39,10 +39,12 @@ def best_of_turn(work: Work) -> float:
     return min(durations)
 
 
-def race(contestants: Mapping[str, Work], rounds: int) -> dict[str, Timing]:
+def race(
+    contestants: Mapping[str, Work], rounds: int, warm_up_calls: int = WARM_UP_CALLS
+) -> dict[str, Timing]:
     """Gives each contestant one turn a round, reversing the order from round to round."""
     for work in contestants.values():
-        for _ in range(WARM_UP_CALLS):
+        for _ in range(warm_up_calls):
             work()
     timings = {name: Timing([]) for name in contestants}
     order = list(contestants)
