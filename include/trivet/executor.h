@@ -70,7 +70,8 @@ struct ExecutorStatistics {
 };
 
 // Calls from several threads are served one at a time. A failed run leaves the executor usable,
-// and its state as it was, unless that was lost with a device: it must then be reset, or set.
+// and its state as it was, unless that was lost with a device: it must then be reset, or set. In
+// a cache, the positions that the run was to write may have changed.
 class Executor {
  public:
   // Starts the program's devices, and throws if one cannot start.
@@ -104,6 +105,9 @@ class Executor {
   // These two copy a state tensor, out and in.
   Tensor state(std::string_view name) const;
   void set_state(std::string_view name, const Tensor& value);
+
+  // Makes one zeros, of a shape that its free sizes allow. They take no memory until written.
+  void resize_state(std::string_view name, const Shape& shape);
 
   // Returns every state tensor, or one, to its initial value.
   void reset();

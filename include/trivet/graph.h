@@ -134,6 +134,8 @@ class Graph {
 
   // A tensor that each Executor keeps between runs, starting as `initial`.
   Value state(const std::string& name, const Constant& initial);
+  // The same, with free sizes that Executor::resize_state and set_state may change.
+  Value state(const std::string& name, const Constant& initial, Dims shape);
   // Makes `next` what the following run finds in `state`.
   void assign(Value state, Value next);
 

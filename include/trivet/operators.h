@@ -8,6 +8,7 @@
 #include "trivet/operators/indexing.h"
 #include "trivet/operators/integer.h"
 #include "trivet/operators/integer_lstm.h"
+#include "trivet/operators/language.h"
 #include "trivet/operators/linear.h"
 #include "trivet/operators/movement.h"
 #include "trivet/operators/random.h"

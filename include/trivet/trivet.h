@@ -232,6 +232,10 @@ trivet_status trivet_executor_get_state(const trivet_executor* executor, const c
                                         void* data, size_t bytes);
 trivet_status trivet_executor_set_state(trivet_executor* executor, const trivet_tensor* state);
 
+// Makes a state zeros, of a shape that its free sizes allow.
+trivet_status trivet_executor_resize_state(trivet_executor* executor, const char* name,
+                                           const int64_t* shape, size_t rank);
+
 // Returns a state tensor to its initial value, or all of them if the name is null.
 trivet_status trivet_executor_reset(trivet_executor* executor, const char* name);
 

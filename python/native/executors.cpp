@@ -1,5 +1,6 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "arrays.h"
 #include "base/error.h"
@@ -121,6 +122,11 @@ void set_state(Executor& executor, nb::handle name, nb::handle value) {
   without_gil([&] { executor.set_state(text, borrowed.tensor); });
 }
 
+void resize_state(Executor& executor, nb::handle name, const Shape& shape) {
+  const std::string text = from_text(name, "states");
+  without_gil([&] { executor.resize_state(text, shape); });
+}
+
 void reset_state(Executor& executor, nb::handle name) {
   const std::string text = from_text(name, "states");
   without_gil([&] { executor.reset(text); });
@@ -156,6 +162,7 @@ void define_executors(nb::module_& module) {
       .def("state", state)
       .def("set_state", set_state)
       .def("reset", nb::overload_cast<>(&Executor::reset), WithoutGil())
+      .def("resize_state", resize_state)
       .def("reset_state", reset_state)
       .def("release_memory", &Executor::release_memory, WithoutGil())
       .def("statistics", statistics);

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -184,6 +184,10 @@ class Executor:
 
     def set_state(self, name: str, value: ArrayLike) -> None:
         self._native.set_state(name, value)
+
+    def resize_state(self, name: str, shape: Sequence[int]) -> None:
+        """Makes a state zeros, of a shape that its free sizes allow."""
+        self._native.resize_state(name, list(shape))
 
     def reset(self, name: str | None = None) -> None:
         """Returns a state tensor to its initial value, or by default all of them."""

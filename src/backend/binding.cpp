@@ -91,9 +91,9 @@ void Site::output_as_view(int64_t offset) {
   assign(0, input(0) + offset);
 }
 
-Location Site::temporary(int64_t bytes) {
+Location Site::temporary_until(int64_t bytes, const Site& later) {
   return binding_.memory.add_temporary(
-      {.bytes = bytes, .first = instruction_.step, .last = instruction_.step});
+      {.bytes = bytes, .first = instruction_.step, .last = later.instruction_.step});
 }
 
 }  // namespace trivet

@@ -74,8 +74,9 @@ class Site {
   // The result is a run of the first operand's bytes, and takes no work.
   void output_as_view(int64_t offset = 0);
 
-  // Memory for the length of this instruction.
-  Location temporary(int64_t bytes);
+  // Memory for the length of this instruction, or until a later one has run.
+  Location temporary(int64_t bytes) { return temporary_until(bytes, *this); }
+  Location temporary_until(int64_t bytes, const Site& later);
   // Weights, or a table made at bind.
   Location attach(const Tensor& tensor) { return binding_.attach(tensor); }
 

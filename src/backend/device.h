@@ -26,8 +26,8 @@ class Resident {
   // Makes the host's memory current. Throws `device_lost`.
   virtual void fetch() = 0;
 
-  // The host's memory has been written.
-  virtual void note_written() = 0;
+  // The host's memory has been written, and may have another size. Zeros need not be sent.
+  virtual void note_written(bool all_zeros) = 0;
 
   std::span<std::byte> host;
 };

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <new>
 
 #include "base/error.h"
@@ -23,6 +24,16 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   }
   return {static_cast<std::byte*>(memory),
           [alignment](std::byte* block) { operator delete(block, alignment); }};
+}
+
+std::shared_ptr<std::byte> allocate_zeros(size_t bytes) {
+  const size_t size = std::max<size_t>(bytes, 1);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    fail(ErrorCode::limit, "out of memory: {} bytes could not be allocated", bytes);
+  }
+  madvise(memory, size, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
 }
 
 void discard(std::span<std::byte> bytes) {

@@ -14,6 +14,9 @@ inline constexpr size_t kAlignment = 64;
 // Uninitialised. Throws `limit` where the system has no such memory.
 std::shared_ptr<std::byte> allocate(size_t bytes);
 
+// Zeros that take no memory until they are written.
+std::shared_ptr<std::byte> allocate_zeros(size_t bytes);
+
 // Gives the system back the whole pages among bytes that are about to be freed, which the heap
 // might otherwise keep.
 void discard(std::span<std::byte> bytes);

@@ -39,6 +39,12 @@ bool write_all(const Descriptor& file, Pieces pieces) {
   return file.is_open();
 }
 
+// It may be refused.
+void advise(std::span<const std::byte> bytes, int advice) {
+  const size_t within_page = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<std::byte*>(bytes.data()) - within_page, within_page + bytes.size(), advice);
+}
+
 }  // namespace
 
 SharedBytes aligned_copy(std::span<const std::byte> bytes) {
@@ -74,10 +80,11 @@ bool is_terminal(std::FILE* stream) {
 }
 
 void prefetch(std::span<const std::byte> bytes) {
-  const size_t within_page = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
-  // Advice: Linux before 5.14 refuses it, and the pages then come as they are read.
-  madvise(const_cast<std::byte*>(bytes.data()) - within_page, within_page + bytes.size(),
-          MADV_POPULATE_READ);
+  advise(bytes, MADV_POPULATE_READ);  // before Linux 5.14, the pages come as they are read
+}
+
+void release_pages(std::span<const std::byte> bytes) {
+  advise(bytes, MADV_DONTNEED);
 }
 
 void write_file(const std::filesystem::path& path, Pieces pieces) {

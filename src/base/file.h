@@ -23,6 +23,9 @@ SharedBytes map_file(const std::filesystem::path& path);
 // Has the system map these pages of a file now, which costs far less than a fault for each.
 void prefetch(std::span<const std::byte> bytes);
 
+// The reverse, for bytes of `map_file`: they stay readable, but count against this process no more.
+void release_pages(std::span<const std::byte> bytes);
+
 bool is_terminal(std::FILE* stream);
 
 using Pieces = std::span<const std::span<const std::byte>>;

@@ -157,6 +157,15 @@ trivet_status trivet_executor_set_state(trivet_executor* executor, const trivet_
   });
 }
 
+trivet_status trivet_executor_resize_state(trivet_executor* executor, const char* name,
+                                           const int64_t* shape, size_t rank) {
+  return guarded([&] {
+    const std::span sizes = array(shape, rank, "shape");
+    present(executor, "executor")
+        ->executor.resize_state(present(name, "name"), {sizes.begin(), sizes.end()});
+  });
+}
+
 trivet_status trivet_executor_reset(trivet_executor* executor, const char* name) {
   return guarded([&] {
     trivet::Executor& own = present(executor, "executor")->executor;

@@ -176,8 +176,14 @@ Value Graph::constant(const Constant& constant) {
 }
 
 Value Graph::state(const std::string& name, const Constant& initial) {
+  return state(name, initial, to_dims(initial.shape()));
+}
+
+Value Graph::state(const std::string& name, const Constant& initial, Dims shape) {
+  ValueType type{.dtype = initial.dtype(), .shape = std::move(shape)};
+  expect_holds(type, initial, name);
   claim_name(data_->input_names, name);
-  const Value value = new_value({.dtype = initial.dtype(), .shape = to_dims(initial.shape())});
+  const Value value = new_value(std::move(type));
   data_->states.push_back({.name = name, .initial = initial, .value = value, .next = value});
   return value;
 }
@@ -190,8 +196,9 @@ void Graph::assign(Value state, Value next) {
     fail(ErrorCode::bad_argument, "only a state can be assigned");
   }
   const ValueType& type = next.type();
+  const auto agree = [](const Dim& a, const Dim& b) { return !differ(a, b); };
   if (type.dtype != state.dtype() || type.sequence ||
-      (type.shape && !fits(found->initial.shape(), *type.shape))) {
+      (type.shape && !std::ranges::equal(state.shape(), *type.shape, agree))) {
     fail(ErrorCode::bad_argument, "state '{}' is {}, but is assigned {}", found->name,
          to_string(state.type()), to_string(type));
   }

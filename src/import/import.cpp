@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "import/gguf/importer.h"
 #include "import/onnx/importer.h"
 #include "import/tflite/importer.h"
 
@@ -38,7 +39,6 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
      ErrorCode::unsupported},
     {0, "\x89TRIVET", "compiled already: `load` opens it, and `compile` takes it too",
      ErrorCode::bad_argument},
-    {0, "GGUF", "a GGUF model, which Trivet does not read", ErrorCode::unsupported},
 });
 
 bool is_web_page(std::string_view text) {
@@ -63,12 +63,18 @@ void refuse_lookalikes(std::string_view text) {
 }
 
 NamedGraphs import_bytes(const SharedBytes& file,
-                         const std::optional<std::filesystem::path>& folder) {
+                         const std::optional<std::filesystem::path>& path) {
   if (tflite::is_model(file.bytes)) {
     return tflite::import_graphs(file);
   }
-  refuse_lookalikes({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
   NamedGraphs graphs;
+  if (gguf::is_model(file.bytes)) {
+    graphs.push_back({kMainEntryPoint, gguf::import_graph(file, path)});
+    return graphs;
+  }
+  refuse_lookalikes({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
+  // Links are not resolved: in a download cache, external data lies beside the link.
+  const auto folder = path ? std::optional(path->parent_path()) : std::nullopt;
   graphs.push_back({kMainEntryPoint, onnx::import_graph(file, folder)});
   return graphs;
 }
@@ -96,8 +102,7 @@ UnsupportedModel::UnsupportedModel(std::vector<Blocker> blockers)
 NamedGraphs import_entry_points(const std::filesystem::path& path) {
   const SharedBytes file = map_file(path);
   try {
-    // Links are not resolved: in a download cache, external data lies beside the link.
-    return import_bytes(file, path.parent_path());
+    return import_bytes(file, path);
   } catch (const UnsupportedModel&) {
     throw;
   } catch (const Error& error) {

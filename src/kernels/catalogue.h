@@ -4,6 +4,8 @@
 #include <type_traits>
 
 #include "kernels/attention.h"
+#include "kernels/blocks/matmul.h"
+#include "kernels/cached_attention.h"
 #include "kernels/chain.h"
 #include "kernels/command.h"
 #include "kernels/convolution.h"
@@ -50,7 +52,8 @@ using Catalogue =
                Dequantize, DynamicQuantize, Requantize, PackIntegers, IntegerConvolution,
                IntegerDepthwise, IntegerBinary, Lookup, IntegerResample, IntegerPool,
                IntegerSoftmax, IntegerArgExtreme, Winograd, Separable, DirectConvolution, Chain,
-               ByteDepthwise, IntegerWinograd>;
+               ByteDepthwise, IntegerWinograd, RoundRows, BlockMatMul, BlockGather, Rotate,
+               ExtendCache, CachedAttention, AttendToParts, JoinParts>;
 
 template <class Kernel>
 Command make_command(const Kernel& kernel, const Locations& operands) {

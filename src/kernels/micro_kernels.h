@@ -9,6 +9,7 @@
 
 #include "kernels/abilities.h"
 #include "kernels/axis.h"
+#include "kernels/blocks/micro_kernels.h"
 #include "kernels/integer/micro_kernels.h"
 #include "kernels/rows.h"
 #include "trivet/functions.h"
@@ -186,6 +187,7 @@ struct MicroKernels {
   void (*normalize)(const NormOptions& options, ConstRows x, Rows y, Extent extent);
 
   IntegerMicroKernels integer;
+  BlockMicroKernels blocks;
   Abilities abilities;
 };
 

@@ -310,6 +310,7 @@ MicroKernels plain_micro_kernels() {
       .continue_softmax = continue_softmax,
       .normalize = normalize,
       .integer = plain_integer_micro_kernels(),
+      .blocks = plain_block_micro_kernels(),
       .abilities = {.panels = {.bf16 = true},
                     .products = {pair, words, quad, signed_quad, octet},
                     .depthwise = {words, quad, signed_quad},

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct OpTraits {
   bool heavy = false;
   // Its loop refuses some elements, such as an index that is out of range.
   bool checks_elements = false;
+  // Its last output is this operand with a few elements changed, and may be given the same memory.
+  std::optional<size_t> updated_operand = {};
 };
 
 struct OpKind {
@@ -66,8 +69,9 @@ std::vector<ValueType> infer_types(const Op& op, std::span<const Operand> operan
 
 // Runs the plain loop on operands that `infer_types` has accepted; absent ones are null. The
 // outputs have the inferred types and shapes already, unless the operator is dynamic: it resizes
-// them. Inputs may be misaligned, and never overlap the outputs. `repetition` counts the caller's
-// earlier evaluations of the node: random operators keep no state, and draw anew for each count.
+// them. Inputs may be misaligned, and overlap no output, but for an updated operand. `repetition`
+// counts the caller's earlier evaluations of the node: random operators keep no state, and draw
+// anew for each count.
 void evaluate(const Op& op, std::span<const Datum* const> inputs, std::span<Datum* const> outputs,
               uint64_t repetition = 0);
 

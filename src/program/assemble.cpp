@@ -86,7 +86,9 @@ class Assembler {
                                                : nullptr);
     }
     for (const GraphState& state : graph.states()) {
-      entry.states.push_back(place_of(state));
+      const size_t place = entry.states.emplace_back(place_of(state));
+      data_->states_in_place[place] =
+          data_->states_in_place[place] && is_updated_in_place(graph, state);
     }
     data_->entries.push_back(std::move(entry));
     data_->metadata.insert(graph.metadata().begin(), graph.metadata().end());
@@ -132,7 +134,9 @@ class Assembler {
     if (is_new) {
       data_->states.push_back(describe(state.name, state.value.type()));
       data_->initial_states.push_back(compilation_.weights.keep(state.initial));
-    } else if (!are_equal(*data_->initial_states[found->second], state.initial.read())) {
+      data_->states_in_place.push_back(true);
+    } else if (data_->states[found->second].shape != state.value.shape() ||
+               !are_equal(*data_->initial_states[found->second], state.initial.read())) {
       fail(ErrorCode::bad_argument,
            "state '{}' has another type, shape or initial value in an earlier entry point",
            state.name);

@@ -1,6 +1,10 @@
 #include "program/blueprint.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "ops/op_kind.h"
+#include "trivet/operators/shape.h"
 
 namespace trivet {
 
@@ -31,6 +35,22 @@ std::vector<bool> find_used_values(const Graph& graph) {
     used[state.next.index()] = true;
   }
   return used;
+}
+
+int64_t count_exits(const Graph& graph, Value value) {
+  return std::ranges::count(graph.outputs(), value, &GraphOutput::value) +
+         std::ranges::count(graph.states(), value, &GraphState::next);
+}
+
+bool is_updated_in_place(const Graph& graph, const GraphState& state) {
+  const std::optional<Node> writer = state.next.producer();
+  const std::optional<size_t> updated =
+      writer ? writer->op().kind().traits.updated_operand : std::nullopt;
+  const auto reads = [](Node node) { return !node.op().is<op::ShapeOf>(); };
+  return writer && updated && writer->input(*updated) == state.value &&
+         writer->outputs().back() == state.next &&
+         std::ranges::count_if(state.value.consumers(), reads) == 1 &&
+         count_exits(graph, state.value) == 0 && count_exits(graph, state.next) == 1;
 }
 
 }  // namespace trivet

@@ -45,4 +45,10 @@ TensorInfo describe(const std::string& name, const ValueType& type);
 // By their indices: those that a node reads, or that leave the graph.
 std::vector<bool> find_used_values(const Graph& graph);
 
+// How many of the graph's outputs and next states it is.
+int64_t count_exits(const Graph& graph, Value value);
+
+// Whether nothing reads the state's elements but the node that changes a few, to give its next.
+bool is_updated_in_place(const Graph& graph, const GraphState& state);
+
 }  // namespace trivet

@@ -13,12 +13,6 @@ Dim bytes_of(Value value) {
   return value.has_rank() ? product(value.shape()) * element : Dim::unknown();
 }
 
-// How many of the graph's outputs and next states it is.
-int64_t count_exits(const Graph& graph, Value value) {
-  return std::ranges::count(graph.outputs(), value, &GraphOutput::value) +
-         std::ranges::count(graph.states(), value, &GraphState::next);
-}
-
 bool decides_shapes(Value value, Node consumer) {
   for (size_t i = 0; i < consumer.inputs().size(); ++i) {
     if (consumer.input(i) == value && consumer.op().kind().decides_shape(i)) {
@@ -51,13 +45,15 @@ const Backend* Crossings::find_home(const Graph& graph, const GraphState& state)
   const NodePlacement* writer = find(state.next.producer());
   const auto is_read_there = [&](Node consumer) {
     const NodePlacement* reader = find(consumer);
-    return reader != nullptr && reader->backend == writer->backend &&
-           !decides_shapes(state.value, consumer);
+    return reader == nullptr
+               ? consumer.op().is<op::ShapeOf>()
+               : reader->backend == writer->backend && !decides_shapes(state.value, consumer);
   };
-  const bool stays =
-      writer != nullptr && state.initial.size() > 0 && find_backend(writer->backend).has_device() &&
-      count_exits(graph, state.value) == 0 && count_exits(graph, state.next) == 1 &&
-      std::ranges::all_of(state.value.consumers(), is_read_there) && !is_read_elsewhere(state.next);
+  const bool stays = writer != nullptr && bytes_of(state.value) != 0 &&
+                     find_backend(writer->backend).has_device() &&
+                     count_exits(graph, state.value) == 0 && count_exits(graph, state.next) == 1 &&
+                     std::ranges::all_of(state.value.consumers(), is_read_there) &&
+                     !is_read_elsewhere(state.next);
   return stays ? &find_backend(writer->backend) : nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ops/op_kind.h"
+#include "trivet/operators/language.h"
 
 namespace trivet {
 namespace {
@@ -54,6 +55,10 @@ double cost_on_host(Node node) {
 }  // namespace
 
 bool is_worth_offloading(std::span<const Node> nodes) {
+  // A language model is little else, so whoever lists a device for one means it to take these.
+  if (std::ranges::any_of(nodes, [](Node node) { return node.op().is<op::BlockMatMul>(); })) {
+    return true;
+  }
   std::set<uint32_t> inside;
   for (const Node node : nodes) {
     inside.insert(node.index());

@@ -105,6 +105,7 @@ struct ProgramData {
   std::vector<TensorInfo> states;
   std::vector<std::shared_ptr<const Tensor>> initial_states;
   std::vector<const Backend*> state_homes;  // the device that each stays on, or null
+  std::vector<bool> states_in_place;        // whether each one's next value may take its memory
   Metadata metadata;
   std::vector<NodePlacement> placement;
   size_t weight_bytes = 0;

@@ -117,6 +117,12 @@ void EntryRunner::set_demand(const Request& request) {
       demand_.bound[routine.outputs[i].slot] = &request.bindings[i];
     }
   }
+  for (size_t i = 0; i < entry_.states.size(); ++i) {
+    if (const OutputBinding* binding = states_[entry_.states[i]].binding()) {
+      demand_.bound.resize(routine.slot_count);
+      demand_.bound[routine.outputs[wanted_.size() + i].slot] = binding;
+    }
+  }
 }
 
 // A stage writes straight into the destination, which its slot holds for the length of the run.

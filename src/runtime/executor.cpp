@@ -44,13 +44,14 @@ struct Executor::Impl {
         workspace(options, data.devices),
         on_device_loss(options.on_device_loss),
         earlier_losses(workspace.device_statistics().losses) {
-    for (const std::shared_ptr<const Tensor>& initial : data.initial_states) {
-      workspace.state_bytes += 2 * initial->byte_size();
+    for (size_t i = 0; i < data.states.size(); ++i) {
+      states.emplace_back(data.states[i], workspace.device_of(data.state_homes[i]),
+                          data.states_in_place[i]);
+      workspace.state_bytes += states[i].bytes_for(data.initial_states[i]->byte_size());
     }
     workspace.expect_within_budget(0, 0);
-    for (size_t i = 0; i < data.states.size(); ++i) {
-      states.emplace_back(data.states[i], *data.initial_states[i],
-                          workspace.device_of(data.state_homes[i]));
+    for (size_t i = 0; i < states.size(); ++i) {
+      states[i].set(*data.initial_states[i]);
     }
     runners = make_runners(data);
   }
@@ -64,7 +65,26 @@ struct Executor::Impl {
     return made;
   }
 
-  void reset(size_t state) { states[state].set(*data.initial_states[state]); }
+  // `change` gives the state those bytes, if the budget has room for them.
+  template <class Change>
+  void change_state(size_t index, size_t bytes, const Change& change) {
+    State& state = states[index];
+    const size_t before = workspace.state_bytes;
+    workspace.state_bytes += state.bytes_for(bytes) - state.bytes_for(state.current().byte_size());
+    try {
+      workspace.expect_within_budget(0, 0);
+      change(state);
+    } catch (...) {
+      workspace.state_bytes = before;
+      throw;
+    }
+  }
+
+  void set(size_t index, const Tensor& value) {
+    change_state(index, value.byte_size(), [&](State& state) { state.set(value); });
+  }
+
+  void reset(size_t index) { set(index, *data.initial_states[index]); }
 
   void move_to_cpu() {
     stand_in = without_devices(program);
@@ -195,7 +215,16 @@ void Executor::set_state(std::string_view name, const Tensor& value) {
   const size_t index = find_name(impl_->data.states, name, "state");
   const TensorInfo& info = impl_->data.states[index];
   expect_fit(value, info.dtype, info.shape, name, "state");
-  impl_->states[index].set(value);
+  impl_->set(index, value);
+}
+
+void Executor::resize_state(std::string_view name, const Shape& shape) {
+  const std::scoped_lock lock(impl_->mutex);
+  const size_t index = find_name(impl_->data.states, name, "state");
+  const TensorInfo& info = impl_->data.states[index];
+  const Tensor outline = Tensor::borrow(info.dtype, shape, this);  // nothing reads its elements
+  expect_fit(outline, info.dtype, info.shape, name, "state");
+  impl_->change_state(index, outline.byte_size(), [&](State& state) { state.set_zeros(shape); });
 }
 
 void Executor::reset() {

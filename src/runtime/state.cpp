@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/allocate.h"
+#include "base/checked.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -11,12 +13,12 @@ void copy_into(const Tensor& from, Tensor& to) {
   std::copy_n(from.data(), from.byte_size(), to.data());
 }
 
-State::State(const TensorInfo& info, const Tensor& initial, Device* home) : info_(&info) {
+State::State(const TensorInfo& info, Device* home, bool in_place)
+    : info_(&info), in_place_(in_place), binding_{&info} {
   if (home != nullptr) {
     current_.resident = home->make_resident();
-    next_.resident = home->make_resident();
+    next_.resident = in_place ? nullptr : home->make_resident();
   }
-  set(initial);
 }
 
 void State::expect_kept() const {
@@ -37,21 +39,36 @@ Tensor State::get() {
 
 void State::set(const Tensor& value) {
   copy_into(value, current_.tensor);
+  note_written(false);
+}
+
+void State::set_zeros(const Shape& shape) {
+  const std::shared_ptr<std::byte> zeros =
+      allocate_zeros(checked_multiply(element_count(shape), size_of(info_->dtype)));
+  current_.tensor.refer_to(info_->dtype, shape, zeros.get(), zeros);
+  note_written(true);
+}
+
+void State::note_written(bool all_zeros) {
   was_lost_ = false;
+  if (in_place_) {
+    binding_.buffer = Buffer::writable({current_.tensor.data(), current_.tensor.byte_size()});
+  }
   if (current_.resident != nullptr) {
-    current_.resident->note_written();
+    current_.resident->note_written(all_zeros);
   }
 }
 
 void State::prepare(Whereabouts& whereabouts) {
   expect_kept();
-  if (current_.resident == nullptr) {
-    return;
+  if (next_.resident != nullptr) {
+    next_.tensor.resize(current_.tensor.dtype(), current_.tensor.shape());
   }
-  next_.tensor.resize(current_.tensor.dtype(), current_.tensor.shape());
   for (Copy* copy : {&current_, &next_}) {
-    copy->resident->host = {copy->tensor.data(), copy->tensor.byte_size()};
-    whereabouts.residents.push_back(copy->resident.get());
+    if (copy->resident != nullptr) {
+      copy->resident->host = {copy->tensor.data(), copy->tensor.byte_size()};
+      whereabouts.residents.push_back(copy->resident.get());
+    }
   }
 }
 
@@ -59,6 +76,12 @@ void State::check_next() const {
   if (next_.tensor.shape() != current_.tensor.shape()) {
     fail(ErrorCode::bad_argument, "state '{}' has the shape {}, but is assigned {}", info_->name,
          to_string(current_.tensor.shape()), to_string(next_.tensor.shape()));
+  }
+}
+
+void State::advance() {
+  if (!in_place_) {
+    std::swap(current_, next_);
   }
 }
 

@@ -51,6 +51,7 @@ struct Case {
 };
 
 std::vector<Case> integer_cases();
+std::vector<Case> language_cases();
 std::vector<Case> layer_cases();
 std::vector<Case> tensor_cases();
 

@@ -157,6 +157,7 @@ std::string name_of_case(const testing::TestParamInfo<Case>& test) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Integers, Conformance, testing::ValuesIn(integer_cases()), name_of_case);
+INSTANTIATE_TEST_SUITE_P(Language, Conformance, testing::ValuesIn(language_cases()), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Layers, Conformance, testing::ValuesIn(layer_cases()), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Layers, Relaxed, testing::ValuesIn(cases_with_products()), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Tensors, Conformance, testing::ValuesIn(tensor_cases()), name_of_case);

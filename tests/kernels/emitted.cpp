@@ -68,6 +68,7 @@ Emitted emit(const Program& program, const NamedTensors& inputs, int threads) {
 std::vector<Case> all_cases() {
   std::vector<Case> all;
   for (const auto& [group, cases] : {std::pair("integer_", integer_cases()),
+                                     {"language_", language_cases()},
                                      {"layer_", layer_cases()},
                                      {"tensor_", tensor_cases()},
                                      {"extreme_", extreme_cases()}}) {

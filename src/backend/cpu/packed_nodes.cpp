@@ -12,7 +12,7 @@ const Rule* find_rule(const Op& op) {
   for (const std::span<const Rule> rules :
        {elementwise_rules(), movement_rules(), reduction_rules(), linear_rules(), spatial_rules(),
         pool_rules(), recurrent_rules(), detection_rules(), integer_layer_rules(),
-        integer_elementwise_rules()}) {
+        integer_elementwise_rules(), block_rules(), cached_attention_rules()}) {
     if (const auto found = std::ranges::find(rules, &op.kind(), &Rule::kind);
         found != rules.end()) {
       return &*found;
@@ -70,7 +70,7 @@ Commands PackedNodes::lower(std::span<const Instruction* const> instructions, Bi
   for (size_t i = 0; i < emitters.size();) {
     const auto lower_next = [&] {
       size_t joined = 0;
-      for (const auto lower_several : {lower_separable, lower_chain}) {
+      for (const auto lower_several : {lower_separable, lower_chain, lower_block_products}) {
         joined = joined > 0 ? joined : lower_several(std::span(emitters).subspan(i));
       }
       if (joined == 0) {

@@ -30,6 +30,8 @@ std::span<const Rule> recurrent_rules();
 std::span<const Rule> detection_rules();
 std::span<const Rule> integer_layer_rules();
 std::span<const Rule> integer_elementwise_rules();
+std::span<const Rule> block_rules();
+std::span<const Rule> cached_attention_rules();
 
 // Lowers the first few nodes as one, if they are a depthwise convolution with pointwise neighbours
 // and that pays. Returns how many it took.
@@ -37,6 +39,10 @@ size_t lower_separable(std::span<Emitter> nodes);
 
 // The same for elementwise operators of one shape, whose results only the later ones read.
 size_t lower_chain(std::span<Emitter> nodes);
+
+// The same for products of one set of rows with matrices in a BlockFormat, with the normalisation
+// before them, and the gating of one by another.
+size_t lower_block_products(std::span<Emitter> nodes);
 
 // Whether this is a maximum or a minimum of 8 or 16 bits, which kernels::IntegerPool takes.
 constexpr bool picks_among_integers(Reduction reduction, DataType dtype) {

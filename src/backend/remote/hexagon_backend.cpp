@@ -6,6 +6,7 @@
 #include "backend/remote/remote_backend.h"
 #include "ops/inference.h"
 #include "trivet/operators/integer.h"
+#include "trivet/operators/language.h"
 
 namespace trivet {
 namespace {
@@ -16,6 +17,11 @@ bool is_float_heavy(Node node) {
   if (op.is<op::Quantize>() || op.is<op::Dequantize>() || op.is<op::IntegerConv>() ||
       op.is<op::IntegerMatMul>()) {
     return false;
+  }
+  if (const auto* product = op.as<op::BlockMatMul>()) {
+    const BlockFormat& format = product->matrix.format;
+    return product->exact ||
+           (format != BlockFormat{Codes::bits4} && format != BlockFormat{Codes::bits8});
   }
   const auto holds_floats = [](Value value) {
     return value && value.constant() == nullptr && is_float(value.dtype());

@@ -28,17 +28,25 @@ void RemoteResident::fetch() {
   is_on_host_ = true;
 }
 
-void RemoteResident::note_written() {
+void RemoteResident::note_written(bool all_zeros) {
   is_on_host_ = true;
   is_on_device_ = false;
+  is_zeros_ = all_zeros;
+  if (all_zeros) {
+    buffer_ = {};
+  }
+}
+
+void RemoteResident::provide_buffer(const RemoteDevice::Turn& turn) {
+  if (!buffer_.is_live() || buffer_.bytes() != host.size()) {
+    buffer_ = turn.client().allocate(host.size(), turn.interruption());
+    is_on_device_ = is_zeros_;
+  }
 }
 
 const Object& RemoteResident::for_reading(const RemoteDevice::Turn& turn) {
   expect_kept();
-  if (!buffer_.is_live()) {
-    is_on_device_ = false;
-    buffer_ = turn.client().allocate(host.size(), turn.interruption());
-  }
+  provide_buffer(turn);
   if (!is_on_device_) {
     turn.client().write(buffer_, 0, host, turn.interruption());
     turn.counters().bytes_in += host.size();
@@ -48,9 +56,8 @@ const Object& RemoteResident::for_reading(const RemoteDevice::Turn& turn) {
 }
 
 const Object& RemoteResident::for_writing(const RemoteDevice::Turn& turn) {
-  if (!buffer_.is_live()) {
-    buffer_ = turn.client().allocate(host.size(), turn.interruption());
-  }
+  provide_buffer(turn);
+  is_zeros_ = false;
   is_on_host_ = false;
   is_on_device_ = true;
   return buffer_;

@@ -11,7 +11,7 @@ class RemoteResident final : public Resident {
 
   bool is_lost() const override;
   void fetch() override;
-  void note_written() override;
+  void note_written(bool all_zeros) override;
 
   // Its buffer, made current. Throws if it is lost.
   const Object& for_reading(const RemoteDevice::Turn& turn);
@@ -19,11 +19,13 @@ class RemoteResident final : public Resident {
 
  private:
   void expect_kept() const;
+  void provide_buffer(const RemoteDevice::Turn& turn);
 
   RemoteDevice& device_;
   Object buffer_;
   bool is_on_host_ = true;
   bool is_on_device_ = false;  // if the buffer lives
+  bool is_zeros_ = false;      // as a new buffer is
 };
 
 }  // namespace trivet::remote

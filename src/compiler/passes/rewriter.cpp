@@ -12,7 +12,7 @@ Rewriter::Rewriter(const Graph& from, Graph& to)
     set(input.value, to.input(input.name, input.value.type(), input.fallback));
   }
   for (const GraphState& state : from.states()) {
-    set(state.value, to.state(state.name, state.initial));
+    set(state.value, to.state(state.name, state.initial, state.value.shape()));
   }
   to.metadata() = from.metadata();
 }

@@ -27,7 +27,8 @@ bool stays_narrow(Node node) {
   // Rows that are looked up in a table are widened; the table is not.
   const bool looks_up = op.is<op::Gather>() && node.input(0).constant() != nullptr;
   return looks_up || op.is<op::If>() || op.is<op::Loop>() || op.is<op::BitCast>() ||
-         op.is<op::Custom>() || std::ranges::any_of(node.inputs(), is_sequence) ||
+         op.is<op::Custom>() || op.is<op::CachedAttention>() ||
+         std::ranges::any_of(node.inputs(), is_sequence) ||
          std::ranges::any_of(node.outputs(), is_sequence);
 }
 

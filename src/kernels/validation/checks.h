@@ -85,4 +85,14 @@ bool check(const IntegerWinograd& kernel, const Context& context);
 bool check(const IntegerDepthwise& kernel, const Context& context);
 bool check(const ByteDepthwise& kernel, const Context& context);
 
+// language.cpp
+bool check(const RoundRows& kernel, const Context& context);
+bool check(const BlockMatMul& kernel, const Context& context);
+bool check(const BlockGather& kernel, const Context& context);
+bool check(const Rotate& kernel, const Context& context);
+bool check(const ExtendCache& kernel, const Context& context);
+bool check(const CachedAttention& kernel, const Context& context);
+bool check(const AttendToParts& kernel, const Context& context);
+bool check(const JoinParts& kernel, const Context& context);
+
 }  // namespace trivet::kernels::validation

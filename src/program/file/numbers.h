@@ -21,7 +21,8 @@ using Operators = std::tuple<
     op::Unique, op::MakeSequence, op::SequenceInsert, op::SequenceErase, op::SequenceAt,
     op::SequenceLength, op::SplitToSequence, op::ConcatSequence, op::ShapeOf, op::Identity,
     op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Range, op::Conv, op::ConvTranspose,
-    op::Pool, op::PoolIndices, op::Col2Im, op::Resize, op::Custom>;
+    op::Pool, op::PoolIndices, op::Col2Im, op::Resize, op::Custom, op::BlockMatMul, op::BlockGather,
+    op::Rotate, op::CachedAttention>;
 
 constexpr auto enumerators(DataType /*tag*/) {
   using enum DataType;
@@ -99,6 +100,16 @@ constexpr auto enumerators(op::Rounding /*tag*/) {
 constexpr auto enumerators(op::AspectRatio /*tag*/) {
   using enum op::AspectRatio;
   return std::array{stretch, not_larger, not_smaller};
+}
+
+constexpr auto enumerators(Codes /*tag*/) {
+  using enum Codes;
+  return std::array{bits2, bits3, bits4, bits5, bits6, bits8, levels4, f16, bf16, f32};
+}
+
+constexpr auto enumerators(Multipliers /*tag*/) {
+  using enum Multipliers;
+  return std::array{none, bytes, nibbles};
 }
 
 // Of the structs that have none, and of those that follow.
@@ -187,6 +198,11 @@ TRIVET_MEMBERS(op::Resize, &T::interpolation, &T::coordinates, &T::rounding, &T:
                &T::aspect_ratio, &T::cubic_coefficient, &T::exclude_outside, &T::antialias,
                &T::outside, &T::step_bits);
 TRIVET_MEMBERS(op::Custom, &T::name, &T::attributes);
+TRIVET_MEMBERS(BlockFormat, &T::codes, &T::depth, &T::offsets, &T::float_scales, &T::multipliers);
+TRIVET_MEMBERS(op::BlockMatrix, &T::format, &T::depth, &T::columns);
+TRIVET_MEMBERS(op::BlockMatMul, &T::matrix, &T::exact);
+TRIVET_MEMBERS(op::BlockGather, &T::matrix);
+TRIVET_MEMBERS(op::CachedAttention, &T::scale, &T::window);
 
 #undef TRIVET_MEMBERS
 

@@ -201,7 +201,11 @@ class Reader {
     }
     const std::vector<const schema::State*> states = items(stored.states());
     for (const schema::State* state : states) {
-      values.push_back(graph->state(text(state->name()), constant(state->initial())));
+      const Constant initial = constant(state->initial());
+      const std::optional<Dims> free =
+          state->type() ? read_type(*state->type()).shape : std::nullopt;
+      values.push_back(
+          graph->state(text(state->name()), initial, free.value_or(to_dims(initial.shape()))));
     }
     for (const uint32_t number : items(stored.constants())) {
       values.push_back(graph->constant(constant(number)));

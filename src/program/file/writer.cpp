@@ -185,7 +185,9 @@ class Writer {
     const auto inputs = list(source.inputs(), &Writer::input);
     const auto states = list(source.states(), [&](Writer*, const GraphState& state) {
       const uint32_t initial = constant_number(state.initial);
-      return schema::CreateState(builder_, text(state.name), initial, values[state.next.index()]);
+      const auto declared = to_shape(state.value.shape()) ? 0 : type(state.value.type());
+      return schema::CreateState(builder_, text(state.name), initial, values[state.next.index()],
+                                 declared);
     });
     const auto constants =
         list(used, [&](Writer*, Value value) { return constant_number(*value.constant()); });

@@ -10,6 +10,7 @@ inline constexpr kernels::PanelLayout kPanels = {.lanes = 32, .width = 64};
 
 // Each of these replaces the entries that its file has in vectors.
 void add_products(kernels::MicroKernels& micro);
+void add_block_products(kernels::MicroKernels& micro);
 void add_depthwise(kernels::MicroKernels& micro);
 void add_elementwise(kernels::MicroKernels& micro);
 void add_movement(kernels::MicroKernels& micro);
@@ -17,6 +18,7 @@ void add_movement(kernels::MicroKernels& micro);
 inline kernels::MicroKernels micro_kernels() {
   kernels::MicroKernels micro = kernels::plain_micro_kernels();
   add_products(micro);
+  add_block_products(micro);
   add_depthwise(micro);
   add_elementwise(micro);
   add_movement(micro);

@@ -35,6 +35,8 @@ inline kernels::Abilities abilities_of(InstructionSet set) {
   void add_integer_winograd(kernels::IntegerMicroKernels& table);                      \
   void add_integer_depthwise(kernels::IntegerMicroKernels& table, InstructionSet set); \
   void add_integer_elementwise(kernels::IntegerMicroKernels& table);                   \
+  void add_block_products(kernels::BlockMicroKernels& table, InstructionSet set);      \
+  void add_block_floats(kernels::BlockMicroKernels& table);                            \
   void deliver(kernels::RowsOf<const int32_t> sums, kernels::Extent extent,            \
                const kernels::Destination& destination);                               \
   inline kernels::MicroKernels table(InstructionSet set) {                             \
@@ -52,6 +54,8 @@ inline kernels::Abilities abilities_of(InstructionSet set) {
     add_integer_winograd(result.integer);                                              \
     add_integer_depthwise(result.integer, set);                                        \
     add_integer_elementwise(result.integer);                                           \
+    add_block_products(result.blocks, set);                                            \
+    add_block_floats(result.blocks);                                                   \
     result.abilities = abilities_of(set);                                              \
     return result;                                                                     \
   }                                                                                    \

@@ -23,8 +23,13 @@ class Lookahead {
                   ? lesser(bytes, kLine)
                   : ceil_divide<uint32_t>(bytes, lesser(steps, kMostSteps))) {}
 
-  HWY_INLINE void advance() {
-    __builtin_prefetch(address_, 0, 2);
+  // The panel may be in several parts, so many bytes apart.
+  template <int kParts = 1>
+  HWY_INLINE void advance(int64_t distance = 0) {
+    TRIVET_UNROLLED
+    for (int part = 0; part < kParts; ++part) {
+      __builtin_prefetch(address_ + (part * distance), 0, 2);
+    }
     address_ += step_;
   }
 

@@ -275,26 +275,41 @@ def test_lstm_is_the_float_one_on_the_dequantized_weights(channels):
     assert_gives(model, feeds, peer_session(in_floats.SerializeToString()).run(None, feeds))
 
 
-def block_matrix(bits, depth, zero_points):
-    blocks = -(-depth // 16)
+def block_matrix(bits, depth, zero_points, size=16):
+    blocks = -(-depth // size)
     zeros = {
         "none": None,
         "packed": Weight(levels(np.uint8, 7, -(-blocks * bits // 8))),
         "floats": Weight(scales(2 ** (bits - 1), 7, blocks)),
     }
-    codes = Weight(levels(np.uint8, 7, blocks, 2 * bits))
+    codes = Weight(levels(np.uint8, 7, blocks, size // 8 * bits))
     operands = [normal(2, 3, depth), codes, Weight(scales(0.1, 7, blocks)), zeros[zero_points]]
-    return operands, {"K": depth, "N": 7, "bits": bits, "block_size": 16}
+    return operands, {"K": depth, "N": 7, "bits": bits, "block_size": size}
 
 
-@pytest.mark.parametrize("depth", [64, 40])
+@pytest.mark.parametrize(("depth", "size"), [(64, 16), (40, 16), (40, 32), (300, 128)])
 @pytest.mark.parametrize(
     ("bits", "zero_points"),
     [*((bits, kind) for bits in (2, 4, 8) for kind in ("none", "packed")), (4, "floats")],
 )
-def test_product_with_weights_in_blocks(depth, bits, zero_points):
-    operands, options = block_matrix(bits, depth, zero_points)
-    check("MatMulNBits", *operands, None, Weight(normal(7)), **options)
+def test_product_with_weights_in_blocks(depth, size, bits, zero_points):
+    operands, options = block_matrix(bits, depth, zero_points, size)
+    becomes = "MatMul" if size == 16 else "BlockMatMul"
+    check("MatMulNBits", *operands, None, Weight(normal(7)), becomes=becomes, **options)
+
+
+@pytest.mark.parametrize("zero_points", ["none", "packed"])
+def test_accuracy_level_4_rounds_the_rows_as_the_peer_does(zero_points):
+    operands, options = block_matrix(4, 128, zero_points, 32)
+    results = {}
+    for level in (0, 4):
+        model, feeds = one_node(
+            "MatMulNBits", *operands, domain=MICROSOFT, accuracy_level=level, **options
+        )
+        results[level] = run(model, feeds)[0]
+    [expected] = peer_session(model.SerializeToString()).run(None, feeds)
+    assert np.abs(results[4] - expected).max() < 1e-4 * np.abs(expected).max()
+    assert np.abs(results[0] - expected).max() > 1e-3 * np.abs(expected).max()
 
 
 def test_blocks_may_be_reordered():

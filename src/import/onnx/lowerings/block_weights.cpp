@@ -1,14 +1,17 @@
 // ONNX Runtime's weights of 2, 4 or 8 bits, with a scale for each block. Codes fill a byte from its
 // low bits, and each row starts a new one.
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/checked.h"
 #include "base/elements.h"
 #include "base/integer.h"
+#include "import/block_writer.h"
 #include "import/onnx/lowerings/quantized.h"
 #include "import/onnx/table.h"
 #include "ops/geometry.h"
+#include "trivet/builder.h"
 
 namespace trivet::onnx {
 namespace {
@@ -47,9 +50,9 @@ struct Codes {
 };
 
 // The operands of MatMulNBits, with their sizes checked.
-class BlockMatrix {
+class CodedWeights {
  public:
-  explicit BlockMatrix(Call& call)
+  explicit CodedWeights(Call& call)
       : codes_(Codes::of(call)),
         rows_(call.positive("N")),
         depth_(call.positive("K")),
@@ -74,6 +77,38 @@ class BlockMatrix {
     }
   }
 
+  // Absent if its blocks are shorter than a run, or not in order.
+  std::optional<op::BlockMatrix> block_matrix() const {
+    if (block_size_ % BlockFormat::kRun != 0 || !groups_.empty()) {
+      return std::nullopt;
+    }
+    using enum trivet::Codes;
+    const BlockFormat format{
+        .codes = codes_.bits == 2 ? bits2 : (codes_.bits == 4 ? bits4 : bits8),
+        .depth = static_cast<int32_t>(std::gcd<int64_t>(block_size_, BlockFormat::kMostDepth)),
+        .offsets = zero_points_.has_value(),
+        .float_scales = zero_points_ || scales_.dtype() != DataType::f16};
+    return op::BlockMatrix{format, depth_, rows_};
+  }
+
+  // As that matrix.
+  Constant in_blocks(const op::BlockMatrix& matrix) const {
+    return block_constant(matrix, [*this, format = matrix.format] {
+      return [*this, format, bytes = bytes_.read(), scales = read_elements<float>(scales_.read()),
+              zero_points = read_zero_points()](int64_t first, int count, uint8_t* strip) {
+        for (int64_t k = 0; k < depth_; k += format.depth, strip += format.block_bytes()) {
+          for (int column = 0; column < count; ++column) {
+            const int64_t block = ((first + column) * blocks_) + (k / block_size_);
+            const std::byte* codes =
+                bytes.data() + ((first + column) * row_bytes_) + codes_.bytes_for(k);
+            write_column(format, read_block(format, codes, scales[block], zero_points[block]),
+                         column, strip);
+          }
+        }
+      };
+    });
+  }
+
   // float32 [N, K], made only when it is packed.
   Constant dequantized() const {
     return {DataType::f32, {rows_, depth_}, [*this](Tensor& real) { fill(real.values<float>()); }};
@@ -93,6 +128,17 @@ class BlockMatrix {
     expect(constant.size() == size, "the {} must have {} elements, but are {}", role, size,
            to_string(constant.shape()));
     return constant;
+  }
+
+  ColumnBlock read_block(const BlockFormat& format, const std::byte* codes, float scale,
+                         float zero_point) const {
+    ColumnBlock block;
+    block.scale = format.float_scales ? std::bit_cast<uint32_t>(scale) : float_to_f16(scale);
+    block.offset = std::bit_cast<uint32_t>(-zero_point * scale);
+    for (int k = 0; k < format.depth; ++k) {
+      block.codes[k] = static_cast<uint8_t>(codes_.at(codes, k));
+    }
+    return block;
   }
 
   // One for each block of each row.
@@ -145,10 +191,18 @@ Items matmul_n_bits(Call& call) {
   if (call.flag("weight_prepacked")) {
     call.refuse("weight_prepacked");
   }
-  const Term weights(call.graph().constant(BlockMatrix(call).dequantized()));
+  const CodedWeights coded(call);
   const Term x = call.input(0);
   const Term bias = call.has_input(5) ? call.input(5).widened() : Term();
-  return matmul(x.widened(), weights, {.transpose_b = true}, bias).cast(x.dtype());
+  const std::optional<op::BlockMatrix> matrix = coded.block_matrix();
+  if (!matrix) {
+    const Term weights(call.graph().constant(coded.dequantized()));
+    return matmul(x.widened(), weights, {.transpose_b = true}, bias).cast(x.dtype());
+  }
+  constexpr int64_t kInt8Level = 4;
+  const op::BlockMatMul product{*matrix, call.integer("accuracy_level", 0) != kInt8Level};
+  const Value weights = call.graph().constant(coded.in_blocks(*matrix));
+  return Term(trivet::apply(product, {x.widened().value(), weights, bias.value()})).cast(x.dtype());
 }
 
 // Only the rows that are chosen become floats.
@@ -197,8 +251,7 @@ constexpr Lowering kLowerings[] = {
     {"com.microsoft.GatherBlockQuantized", 1, gather_block_quantized,
      "bits block_size gather_axis quantize_axis", "integer types"},
     {"com.microsoft.MatMulNBits", 1, matmul_n_bits,
-     "K N accuracy_level bits block_size weight_prepacked",
-     "constant weights of 2, 4 or 8 bits, which the Program holds as float32"},
+     "K N accuracy_level bits block_size weight_prepacked", "constant weights of 2, 4 or 8 bits"},
 };
 
 }  // namespace
