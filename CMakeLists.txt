@@ -15,6 +15,7 @@ find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cpuinfo REQUIRED IMPORTED_TARGET libcpuinfo)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(zip REQUIRED minizip zlib)
 if(SKBUILD)
   # A wheel must not bring a shared zlib, which would stand in for Python's own.
@@ -40,7 +41,7 @@ target_include_directories(trivet_runtime PUBLIC include src)
 add_dependencies(trivet_runtime trivet_schemas)
 target_include_directories(trivet_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR}
                            ${FLATBUFFERS_INCLUDE_DIR} ${generated})
-set(runtime_libraries hwy::hwy PkgConfig::cpuinfo Threads::Threads)
+set(runtime_libraries hwy::hwy PkgConfig::cpuinfo PkgConfig::pcre2 Threads::Threads)
 target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE ${runtime_libraries})
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")

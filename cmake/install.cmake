@@ -40,7 +40,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
 endif()
 # dpkg-shlibdeps cannot work these out for another architecture. tests/packages checks them.
 set(dependencies "libc6 (>= 2.36)" "libstdc++6 (>= 12)" libgcc-s1 libcpuinfo0 libexif12 libfmt9
-                 libminizip1 libstb0 libxxhash0)
+                 libminizip1 libpcre2-8-0 libstb0 libxxhash0)
 list(JOIN dependencies ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS qemu-user)
 include(CPack)

@@ -9,7 +9,7 @@ endif()
 add_executable(classify c/classify.c)
 target_link_libraries(classify PRIVATE trivet::runtime)
 
-foreach(example compile_once custom_operator detect_stream running_mean spot_keywords)
+foreach(example compile_once continue_text custom_operator detect_stream running_mean spot_keywords)
   add_executable(${example} cpp/${example}.cpp)
   target_link_libraries(${example} PRIVATE trivet::trivet)
 endforeach()

@@ -15,7 +15,7 @@ export ORT_DISABLE_TELEMETRY=1 OPENVINO_TELEMETRY_OPTOUT=1
 readonly tool_packages=(g++ cmake ninja-build ccache pkg-config flatbuffers-compiler)
 readonly library_packages=(
   libhwy-dev libcpuinfo-dev libprotozero-dev libfmt-dev libcli11-dev nlohmann-json3-dev libstb-dev
-  libxxhash-dev zlib1g-dev libminizip-dev libexif-dev libflatbuffers-dev libdlpack-dev
+  libxxhash-dev zlib1g-dev libminizip-dev libexif-dev libflatbuffers-dev libdlpack-dev libpcre2-dev
 )
 readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.

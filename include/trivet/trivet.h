@@ -403,6 +403,117 @@ trivet_status trivet_image_describe(trivet_image_converter* converter, const tri
 trivet_status trivet_image_convert(trivet_image_converter* converter, const trivet_image* image,
                                    void* data, size_t bytes, trivet_image_area* area);
 
+// Tokenizers, of language models. They are immutable, and may be shared between threads.
+
+typedef struct trivet_tokenizer trivet_tokenizer;
+
+// Of a GGUF or .trivet file, which is not compiled. This is not in the run-only library.
+trivet_status trivet_tokenizer_load(const char* path, trivet_tokenizer** tokenizer);
+void trivet_tokenizer_free(trivet_tokenizer* tokenizer);
+
+enum {
+  // For encoding: puts BOS first, if the model asks for that and the text does not start with it.
+  TRIVET_TEXT_BOS = 1,
+  // Control tokens are read from their text, and written as it. Otherwise they are not.
+  TRIVET_TEXT_CONTROL = 2,
+};
+
+// These two set their last argument to the result's length, and write the result unless its array
+// is null. They fail with TRIVET_LIMIT if it does not fit. No zero byte ends the text.
+trivet_status trivet_encode(const trivet_tokenizer* tokenizer, const char* text, size_t bytes,
+                            uint32_t flags, int32_t* tokens, size_t capacity, size_t* count);
+trivet_status trivet_decode(const trivet_tokenizer* tokenizer, const int32_t* tokens, size_t count,
+                            uint32_t flags, char* text, size_t capacity, size_t* bytes);
+
+// False for a token that the vocabulary lacks.
+bool trivet_ends_generation(const trivet_tokenizer* tokenizer, int32_t token);
+
+// Language models: tokens go into a cache, and logits come out. trivet/language_model.h has the
+// details. A model and its generations are for one thread at a time.
+
+typedef struct trivet_language_model trivet_language_model;
+
+// A context of 0 means 4096 tokens, or the trained length if that is less.
+trivet_status trivet_language_model_create(const trivet_program* program, size_t context,
+                                           const trivet_executor_options* options,
+                                           trivet_language_model** model);
+// Its generations and tokenizers may outlive it.
+void trivet_language_model_free(trivet_language_model* model);
+
+trivet_status trivet_language_model_tokenizer(const trivet_language_model* model,
+                                              trivet_tokenizer** tokenizer);
+size_t trivet_language_model_context(const trivet_language_model* model);
+size_t trivet_language_model_vocabulary_size(const trivet_language_model* model);
+// Those that it holds, until it next runs.
+const int32_t* trivet_language_model_tokens(const trivet_language_model* model, size_t* count);
+
+// Appends tokens. `logits`, which may be null, gets those that follow each of the last `rows` of
+// them: [rows, vocabulary size], until the model next runs.
+trivet_status trivet_language_model_feed(trivet_language_model* model, const int32_t* tokens,
+                                         size_t count, size_t rows, const float** logits);
+// Keeps the first `count` tokens.
+trivet_status trivet_language_model_rewind(trivet_language_model* model, size_t count);
+
+// As in trivet/perplexity.h. A chunk of 0 means 512 tokens, or the context if that is less.
+// `standard_error` may be null.
+trivet_status trivet_perplexity(trivet_language_model* model, const char* text, size_t bytes,
+                                size_t chunk, double* perplexity, double* standard_error);
+
+// Generations: a prompt's continuation, a token at a time. trivet/generation.h has the details.
+
+typedef struct trivet_generation trivet_generation;
+
+// A member that is left at zero limits and changes nothing, so the default is greedy.
+typedef struct trivet_generation_options {
+  size_t size;
+  size_t max_tokens;
+  const char* const* stop;  // the text ends before the first of these
+  size_t stop_count;
+  float temperature;
+  float top_p;
+  float min_p;
+  float repeat_penalty;
+  size_t repeat_window;  // by default 64
+  size_t top_k;
+  uint64_t seed;
+  double timeout;  // in seconds, for all the steps
+} trivet_generation_options;
+
+typedef enum trivet_finish {
+  TRIVET_UNFINISHED,
+  TRIVET_END_TOKEN,
+  TRIVET_STOP_STRING,
+  TRIVET_MAX_TOKENS,
+  TRIVET_CONTEXT_FULL,
+} trivet_finish;
+
+// Its arrays last until the next step. Text is whole UTF-8 characters, and no zero byte ends it.
+typedef struct trivet_generation_state {
+  trivet_finish finish;
+  const char* text;
+  size_t text_bytes;
+  const char* piece;  // the end of that, which the latest step added
+  size_t piece_bytes;
+  const int32_t* tokens;  // that were made
+  size_t token_count;
+  size_t reused_tokens;  // of the prompt, which the cache held already
+  size_t prompt_tokens;  // the others
+  double prompt_seconds;
+  size_t decoded_tokens;
+  double decode_seconds;
+} trivet_generation_state;
+
+// The prompt is the whole text so far. An empty one stands for BOS.
+trivet_status trivet_generation_create(trivet_language_model* model, const int32_t* prompt,
+                                       size_t count, const trivet_generation_options* options,
+                                       trivet_generation** generation);
+void trivet_generation_free(trivet_generation* generation);
+
+// One run of the model, which reads a part of a long prompt or else makes a token.
+trivet_status trivet_generation_step(trivet_generation* generation);
+// The one record, which each step brings up to date.
+const trivet_generation_state* trivet_generation_get_state(const trivet_generation* generation);
+
 // Operators and backends of the application's own. trivet/custom.h has the rules.
 //
 // Several threads may call their functions at once. Those that return text return null for success,

@@ -7,6 +7,7 @@
 
 #include "analysis/shared_time.h"
 #include "backend/reporter.h"
+#include "text/cache.h"
 #include "trivet/executor.h"
 
 namespace trivet {
@@ -149,6 +150,7 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   // One executor at a time, so that neither's threads spin on the other's cores.
   {
     Executor executor(program, {.threads = options.threads, .observer = &recorder});
+    text::make_cache_if_needed(executor);
     const auto run = [&] { executor.run(entry_point, inputs, outputs); };
     run();
     recorder.restart();
@@ -165,6 +167,7 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   }
 
   Executor executor(program, {.threads = options.threads});
+  text::make_cache_if_needed(executor);
   const auto run = [&] { executor.run(entry_point, inputs, outputs); };
   run();
   std::vector<double> seconds(result.runs);

@@ -38,6 +38,14 @@ Character first_character(std::string_view text) {
   return is_valid ? Character{code, length} : Character{};
 }
 
+size_t valid_length(std::string_view text) {
+  size_t total = 0;
+  for (size_t length = 1; length > 0 && total < text.size(); total += length) {
+    length = first_character(text.substr(total)).length;
+  }
+  return total;
+}
+
 size_t unfinished_length(std::string_view text) {
   for (size_t present = 1; present < kLongestCharacter && present <= text.size(); ++present) {
     const size_t length = leading_ones(text[text.size() - present]);
@@ -50,12 +58,16 @@ size_t unfinished_length(std::string_view text) {
 
 std::string valid_utf8(std::string_view text) {
   std::string result;
+  append_valid_utf8(result, text);
+  return result;
+}
+
+void append_valid_utf8(std::string& result, std::string_view text) {
   while (!text.empty()) {
-    const size_t length = first_character(text).length;
+    const size_t length = valid_length(text);
     result += length > 0 ? text.substr(0, length) : "\uFFFD";
     text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return result;
 }
 
 }  // namespace trivet

@@ -23,6 +23,7 @@ using trivet::c_api::borrow;
 using trivet::c_api::create;
 using trivet::c_api::guarded;
 using trivet::c_api::present;
+using trivet::c_api::read_executor_options;
 
 // An input that lies within an earlier output shares it, so that the run does not reuse its memory.
 std::shared_ptr<const void> owner_among(const trivet::NamedTensors& outputs, const void* data) {
@@ -54,9 +55,19 @@ trivet::NamedTensors borrow_all(std::span<const trivet_tensor> inputs,
   return tensors;
 }
 
-trivet::ExecutorOptions read_executor_options(const trivet_executor_options* options) {
-  const trivet_executor_options given = trivet::c_api::read_options(options);
-  trivet::ExecutorOptions wanted{.threads = given.threads, .memory_budget = given.memory_budget};
+void run(trivet::Executor& executor, const trivet::RunOptions& options,
+         std::span<const trivet_tensor> inputs, trivet_outputs& outputs) {
+  const trivet::EntryPoint& entry_point = executor.program().entry_point(options.entry_point);
+  executor.run(borrow_all(inputs, entry_point, outputs.tensors), outputs.tensors, options);
+  outputs.view(outputs.tensors);
+}
+
+}  // namespace
+
+trivet::ExecutorOptions trivet::c_api::read_executor_options(
+    const trivet_executor_options* options) {
+  const trivet_executor_options given = read_options(options);
+  ExecutorOptions wanted{.threads = given.threads, .memory_budget = given.memory_budget};
   if (given.cached_plans > 0) {
     wanted.cached_plans = given.cached_plans;
   }
@@ -67,19 +78,10 @@ trivet::ExecutorOptions read_executor_options(const trivet_executor_options* opt
     wanted.shared_arena = given.shared_arena->arena;
   }
   if (given.use_cpu_on_device_loss) {
-    wanted.on_device_loss = trivet::OnDeviceLoss::use_cpu;
+    wanted.on_device_loss = OnDeviceLoss::use_cpu;
   }
   return wanted;
 }
-
-void run(trivet::Executor& executor, const trivet::RunOptions& options,
-         std::span<const trivet_tensor> inputs, trivet_outputs& outputs) {
-  const trivet::EntryPoint& entry_point = executor.program().entry_point(options.entry_point);
-  executor.run(borrow_all(inputs, entry_point, outputs.tensors), outputs.tensors, options);
-  outputs.view(outputs.tensors);
-}
-
-}  // namespace
 
 trivet::RunOptions trivet::c_api::read_run_options(const trivet_run_options* options) {
   const trivet_run_options given = read_options(options);

@@ -10,6 +10,7 @@ struct trivet_executor {  // NOLINT(readability-identifier-naming)
 
 namespace trivet::c_api {
 
+ExecutorOptions read_executor_options(const trivet_executor_options* options);
 RunOptions read_run_options(const trivet_run_options* options);
 
 }  // namespace trivet::c_api

@@ -1,6 +1,7 @@
 // The part of the C API that the run-only library lacks.
 #include "c_api/boundary.h"
 #include "c_api/program.h"
+#include "c_api/tokenizer.h"
 #include "trivet/compile.h"
 
 namespace {
@@ -43,4 +44,9 @@ trivet_status trivet_compile_memory(const void* data, size_t bytes,
     return trivet::compile(array(static_cast<const std::byte*>(data), bytes, "data"),
                            compile_options(options));
   });
+}
+
+trivet_status trivet_tokenizer_load(const char* path, trivet_tokenizer** tokenizer) {
+  return create(tokenizer, "tokenizer",
+                [&] { return trivet_tokenizer{trivet::load_tokenizer(present(path, "path"))}; });
 }

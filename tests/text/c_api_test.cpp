@@ -1,0 +1,105 @@
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "support/expect.h"
+#include "text/toy.h"
+#include "trivet/trivet.h"
+
+namespace trivet::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class CLanguageModel : public testing::Test {
+ public:
+  void SetUp() override {
+    const std::vector<std::byte> file = toy_program({"▁a", "▁b", "▁c"}).to_bytes();
+    trivet_program* program = nullptr;
+    ASSERT_EQ(trivet_load_memory(file.data(), file.size(), 0, &program), TRIVET_OK);
+    ASSERT_EQ(trivet_language_model_create(program, 8, nullptr, &model), TRIVET_OK);
+    ASSERT_EQ(trivet_language_model_tokenizer(model, &tokenizer), TRIVET_OK);
+    trivet_program_free(program);
+  }
+
+  void TearDown() override {
+    trivet_language_model_free(model);
+    trivet_tokenizer_free(tokenizer);
+  }
+
+  trivet_language_model* model = nullptr;
+  trivet_tokenizer* tokenizer = nullptr;
+};
+
+TEST_F(CLanguageModel, EncodesAndDecodesIntoArraysThatFit) {
+  constexpr uint32_t kFlags = TRIVET_TEXT_BOS | TRIVET_TEXT_CONTROL;
+  std::array<int32_t, 4> tokens{};
+  size_t count = 0;
+  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, nullptr, 0, &count), TRIVET_OK);
+  EXPECT_EQ(count, 4);
+  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 3, &count), TRIVET_LIMIT);
+  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 4, &count), TRIVET_OK);
+  EXPECT_THAT(tokens, ElementsAre(kBos, kFirstWord, kFirstWord + 1, kEos));
+  EXPECT_TRUE(trivet_ends_generation(tokenizer, kEos));
+  EXPECT_FALSE(trivet_ends_generation(tokenizer, -1));
+
+  std::string text(8, '.');
+  EXPECT_EQ(trivet_decode(tokenizer, tokens.data(), 4, 0, text.data(), 8, &count), TRIVET_OK);
+  EXPECT_EQ(text.substr(0, count), "a b");
+}
+
+TEST_F(CLanguageModel, GivesLogitsAndRewinds) {
+  const std::array tokens = {kBos, kFirstWord, kFirstWord + 1};
+  const size_t width = trivet_language_model_vocabulary_size(model);
+  const float* logits = nullptr;
+  ASSERT_EQ(trivet_language_model_feed(model, tokens.data(), 3, 2, &logits), TRIVET_OK);
+  EXPECT_EQ(logits[kFirstWord + 1], 10);
+  EXPECT_EQ(logits[width + kFirstWord + 2], 10);
+
+  EXPECT_EQ(trivet_language_model_rewind(model, 4), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_language_model_rewind(model, 1), TRIVET_OK);
+  size_t count = 0;
+  EXPECT_EQ(*trivet_language_model_tokens(model, &count), kBos);
+  EXPECT_EQ(count, 1);
+}
+
+TEST_F(CLanguageModel, GeneratesAfterItsHandleIsFreed) {
+  const char* stop = "c a";
+  const trivet_generation_options options = {
+      .size = sizeof(options), .stop = &stop, .stop_count = 1};
+  trivet_generation* generation = nullptr;
+  ASSERT_EQ(trivet_generation_create(model, nullptr, 0, &options, &generation), TRIVET_OK);
+  trivet_language_model_free(std::exchange(model, nullptr));
+
+  const trivet_generation_state* state = trivet_generation_get_state(generation);
+  std::vector<std::string> pieces;
+  while (state->finish == TRIVET_UNFINISHED && trivet_generation_step(generation) == TRIVET_OK) {
+    pieces.emplace_back(state->piece, state->piece_bytes);
+  }
+  EXPECT_THAT(pieces, ElementsAre("a", " b", " ", ""));
+  EXPECT_EQ(std::string(state->text, state->text_bytes), "a b ");
+  EXPECT_EQ(state->finish, TRIVET_STOP_STRING);
+  EXPECT_EQ(state->token_count, 4);
+  trivet_generation_free(generation);
+}
+
+TEST_F(CLanguageModel, MeasuresPerplexity) {
+  const std::string text = "a b c a b c a b";
+  double value = 0;
+  ASSERT_EQ(trivet_perplexity(model, text.data(), text.size(), 0, &value, nullptr), TRIVET_OK);
+  EXPECT_NEAR(value, 1 + ((kFirstWord + 2) * std::exp(-10.0)), 1e-6);
+  EXPECT_EQ(trivet_perplexity(model, "a", 1, 0, &value, nullptr), TRIVET_BAD_ARGUMENT);
+  EXPECT_THAT(trivet_last_error(), HasSubstr("has 2 tokens, but one chunk takes 8"));
+}
+
+TEST_F(CLanguageModel, RefusesNull) {
+  size_t count = 0;
+  EXPECT_EQ(trivet_encode(nullptr, "", 0, 0, nullptr, 0, &count), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_language_model_feed(model, nullptr, 1, 1, nullptr), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_generation_step(nullptr), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_tokenizer_load(nullptr, nullptr), TRIVET_BAD_ARGUMENT);
+}
+
+}  // namespace
+}  // namespace trivet::test
