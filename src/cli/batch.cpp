@@ -1,13 +1,13 @@
 #include "cli/batch.h"
 
 #include <algorithm>
-#include <iostream>
 #include <iterator>
 #include <set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "cli/read.h"
 #include "io/labels.h"
 
 namespace trivet::cli {
@@ -57,8 +57,7 @@ void list_folder(const fs::path& folder, std::vector<fs::path>& files) {
 }
 
 std::vector<std::string> read_list(const std::string& path) {
-  const std::string typed = path == "-" ? std::string(std::istreambuf_iterator(std::cin), {}) : "";
-  const SharedBytes file = path == "-" ? SharedBytes{as_bytes(std::span(typed))} : map_file(path);
+  const SharedBytes file = read_file_or_input(path);
   std::vector<std::string> lines = with_context([&] { return fmt::format("'{}'", path); },
                                                 [&] { return io::read_label_lines(file.bytes); });
   std::erase(lines, "");

@@ -1,7 +1,6 @@
 // trivet bench: how long a model takes to compile or load, to bind and to run.
 
 #include <algorithm>
-#include <chrono>
 
 #include "base/error.h"
 #include "cli/commands.h"
@@ -9,6 +8,8 @@
 #include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/model.h"
+#include "cli/rates.h"
+#include "cli/stopwatch.h"
 #include "cli/text.h"
 
 namespace trivet::cli {
@@ -17,15 +18,6 @@ namespace {
 constexpr double kBudgetSeconds = 1;
 constexpr size_t kMinRuns = 5;
 constexpr size_t kMaxRuns = 100'000;
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 // In seconds.
 struct Timings {
@@ -98,6 +90,12 @@ void bench(const CommonOptions& common, const BenchOptions& options) {
   const Program program = open_program(common);
   Timings timings{.compile = watch.seconds()};
   timings.loaded = loads(common);
+  if (is_language_model(program)) {
+    return bench_rates(program, timings.compile, common, options);
+  }
+  if (options.rates.prompt || options.rates.decode || options.rates.depth) {
+    fail(ErrorCode::bad_argument, "--prompt, --decode and --depth are for language models");
+  }
 
   Inputs inputs(program, common);
   inputs.read(options.inputs);

@@ -9,6 +9,7 @@
 #include "io/picture_input.h"
 #include "trivet/compile.h"
 #include "trivet/executor.h"
+#include "trivet/generation.h"
 
 namespace trivet::cli {
 
@@ -48,9 +49,17 @@ struct InspectOptions {
   bool dot = false;
 };
 
+// For a language model, in tokens.
+struct RateOptions {
+  std::optional<size_t> prompt;
+  std::optional<size_t> decode;
+  std::optional<size_t> depth;  // how many the cache holds before either
+};
+
 struct BenchOptions {
   InputOptions inputs;
   int runs = 0;  // 0 means as many as fit in a second or so
+  RateOptions rates;
 };
 
 struct ProfileCommandOptions {
@@ -58,11 +67,40 @@ struct ProfileCommandOptions {
   std::string trace;
 };
 
+// A text on the command line, or else in a file.
+struct TextOptions {
+  std::string text;
+  std::optional<std::string> file;  // "-" is standard input
+};
+
+struct GenerateOptions {
+  TextOptions prompt;
+  size_t context = 0;
+  GenerationOptions generation;
+};
+
+struct TokenizeOptions {
+  TextOptions text;
+  EncodeOptions encode;
+};
+
+struct PerplexityCommandOptions {
+  TextOptions text;
+  size_t context = 0;
+  size_t chunks = 0;
+};
+
+// Thrown by a command that Ctrl-C has ended, once it has printed its results so far.
+struct Interrupted {};
+
 void compile(const CommonOptions& common, const std::string& output);
 void run(const CommonOptions& common, const RunOptions& options);
 void devices(const CommonOptions& common);
 void inspect(const CommonOptions& common, const InspectOptions& options);
 void bench(const CommonOptions& common, const BenchOptions& options);
 void profile(const CommonOptions& common, const ProfileCommandOptions& options);
+void generate(const CommonOptions& common, const GenerateOptions& options);
+void tokenize(const CommonOptions& common, const TokenizeOptions& options);
+void perplexity(const CommonOptions& common, const PerplexityCommandOptions& options);
 
 }  // namespace trivet::cli

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "cli/text.h"
 #include "trivet/floats.h"
+#include "trivet/language_model.h"
 
 namespace trivet::cli {
 namespace {
@@ -59,7 +60,9 @@ std::string list(const Items& items, const Describe& describe_item) {
 }  // namespace
 
 Inputs::Inputs(const Program& program, const CommonOptions& common)
-    : entry_point_(chosen_entry_point(program, common)), metadata_(program.metadata()) {
+    : entry_point_(chosen_entry_point(program, common)),
+      metadata_(program.metadata()),
+      is_language_model_(is_language_model(program)) {
   for (const TensorInfo& info : entry_point_.inputs) {
     const ValueType type = type_of(info);
     slots_.push_back({.name = info.name,
@@ -268,7 +271,8 @@ void Inputs::make_up() {
       assumed_sizes_ = assumed_sizes_ || !dim.is_known();
       settle_size(dim, shape.back());
     }
-    slot.tensor = made_up_tensor(slot.type.dtype, std::move(shape));
+    slot.tensor = is_language_model_ ? Tensor::zeros(slot.type.dtype, std::move(shape))
+                                     : made_up_tensor(slot.type.dtype, std::move(shape));
   }
 }
 

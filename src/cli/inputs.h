@@ -24,7 +24,8 @@ class Inputs {
   void read(const InputOptions& options);
 
   // Fills the required inputs that have nothing yet: floats and bytes at random, and wider
-  // integers and booleans with ones, which are valid as token ids, masks and indices alike.
+  // integers and booleans with ones, which are valid as token ids, masks and indices alike. A
+  // language model gets zeros, with which its tokens come first in the cache.
   void make_up();
 
   // Whether `make_up` had to choose a free size.
@@ -68,6 +69,7 @@ class Inputs {
 
   const EntryPoint& entry_point_;
   const Metadata& metadata_;
+  bool is_language_model_;
   std::vector<Slot> slots_;
   std::map<std::string, int64_t> sizes_by_name_;
   bool assumed_sizes_ = false;

@@ -13,6 +13,7 @@
 #include "cli/text.h"
 #include "program/file/reader.h"
 #include "program/find_name.h"
+#include "text/cache.h"
 #include "trivet/import.h"
 
 namespace trivet::cli {
@@ -46,6 +47,7 @@ Arena measure_arena(const Program& program, const CommonOptions& common) {
     inputs.make_up();
     arena.sizes = sizes_of_symbols(inputs);
     Executor executor(program, common.executor);
+    text::make_cache_if_needed(executor);
     executor.run(inputs.entry_point().name, inputs.tensors());
     arena.bytes = executor.statistics().arena_bytes;
     arena.note = "for " + inputs.describe();
@@ -55,6 +57,16 @@ Arena measure_arena(const Program& program, const CommonOptions& common) {
     arena.note += error.what();
   }
   return arena;
+}
+
+// With just the length of each list that makes up a vocabulary.
+Metadata shown_metadata(const Program& program) {
+  Metadata shown;
+  for (const auto& [key, value] : program.metadata()) {
+    const bool is_list = key.starts_with("tokenizer.ggml.") && value.ends_with('\n');
+    shown[key] = is_list ? count_of(std::ranges::count(value, '\n'), "element") : value;
+  }
+  return shown;
 }
 
 std::string describe_use(const TensorInfo& info) {
@@ -97,7 +109,7 @@ void print_text(const Program& program, const Arena& arena,
   }
   print_section("State", tensor_table(program.states()));
   Table metadata;
-  for (const auto& [key, value] : program.metadata()) {
+  for (const auto& [key, value] : shown_metadata(program)) {
     metadata.push_back({key, abridge(value, kMaxMetadataLength)});
   }
   print_section("Metadata", metadata);
@@ -133,7 +145,7 @@ Json entry_point_json(const EntryPoint& entry_point) {
 void print_json(const Program& program, const EntryPoint& chosen, const Arena& arena,
                 const std::optional<CompileOptions>& stored,
                 const std::vector<std::string>& warnings) {
-  const Metadata& metadata = program.metadata();
+  const Metadata metadata = shown_metadata(program);
   const Json report = Json::object({
       {"inputs", Json::array(chosen.inputs, tensor_json)},
       {"outputs", Json::array(chosen.outputs, tensor_json)},

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+constexpr int kInterrupted = 130;  // as shells give for Ctrl-C
 constexpr int kMaxRuns = 10'000'000;
 
 constexpr const char* kExamples = R"(Examples:
@@ -26,6 +27,8 @@ constexpr const char* kExamples = R"(Examples:
   trivet compile model.onnx -o model.trivet
   trivet bench model.trivet --threads 2
   trivet profile model.tflite --trace trace.json
+  trivet generate model.gguf -p "Once upon a time"
+  python -m trivet chat model.gguf
   trivet devices
 
 `trivet COMMAND --help` says more. The exit status is 0 on success, 1 on failure and 2 on wrong
@@ -75,13 +78,14 @@ Examples:
 
 constexpr const char* kBenchExamples = R"(
 Inputs that no FILE gives are made up. A free size that --shape does not settle is 1 on an input's
-first axis, and 128 on the others.
+first axis, and 128 on the others. A language model gets its rates for a prompt and for decoding.
 
 Examples:
   trivet bench resnet50.onnx --threads 1
   trivet bench bert.onnx --shape input_ids=8x384
   trivet bench gpt2.onnx --shape length=1 --shape past=63 --shape total=64
-  trivet bench vad.onnx sr=rate.npy --shape input=1x576 --shape state=2x1x128)";
+  trivet bench vad.onnx sr=rate.npy --shape input=1x576 --shape state=2x1x128
+  trivet bench llama.gguf --prompt 0 --decode 64 --depth 2048)";
 
 constexpr const char* kProfileExamples = R"(
 Inputs are made up as `trivet bench` makes them. Open a trace at ui.perfetto.dev or chrome://tracing.
@@ -90,6 +94,28 @@ Examples:
   trivet profile resnet50.onnx --threads 1
   trivet profile bert.onnx --shape input_ids=1x384 --json
   trivet profile model.tflite --trace trace.json)";
+
+constexpr const char* kGenerateExamples = R"(
+The prompt and its continuation go to standard output, and the rates to standard error. The prompt
+may spell control tokens, and an empty one starts from BOS. Ctrl-C ends the text where it is.
+
+Examples:
+  trivet generate model.gguf -p "Once upon a time" -n 200 --temperature 0
+  trivet generate model.gguf -f prompt.txt --context 8192 --stop "Question:" --seed 1)";
+
+constexpr const char* kTokenizeExamples = R"(
+The model needs no weights, and is not compiled.
+
+Examples:
+  trivet tokenize model.gguf -p "Hello, world"
+  trivet tokenize model.gguf -f book.txt --json)";
+
+constexpr const char* kPerplexityExamples = R"(
+As in llama-perplexity, the text is cut into chunks, and the second half of each is scored.
+
+Examples:
+  trivet perplexity model.gguf -f book.txt
+  trivet perplexity model.gguf -f book.txt --context 2048 --chunks 10 --json)";
 
 constexpr const char* kDevicesExamples = R"(
 Each device is started, and ended again.
@@ -192,7 +218,7 @@ void add_placement(CLI::App& command, CommonOptions& common) {
 CLI::App* add_command(CLI::App& app, const char* name, const char* summary, const char* examples,
                       CommonOptions& common) {
   CLI::App* command = app.add_subcommand(name, summary)->footer(examples);
-  command->add_option("MODEL", common.model, "An ONNX, TFLite or .trivet file")
+  command->add_option("MODEL", common.model, "An ONNX, TFLite, GGUF or .trivet file")
       ->required()
       ->type_name("");
   command->add_option("--entry", common.entry_point, "An entry point; by default the first")
@@ -267,6 +293,9 @@ struct Arguments {
   InspectOptions inspect;
   BenchOptions bench;
   ProfileCommandOptions profile;
+  GenerateOptions generate;
+  TokenizeOptions tokenize;
+  PerplexityCommandOptions perplexity;
 };
 
 void add_run(CLI::App& app, Arguments& arguments) {
@@ -320,6 +349,13 @@ void add_compile(CLI::App& app, Arguments& arguments) {
   command->callback([&] { compile(arguments.common, arguments.compiled); });
 }
 
+template <class Count>
+CLI::Option* add_count(CLI::App& command, const char* name, Count& count, const char* description) {
+  return command.add_option(name, count, description)
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N");
+}
+
 void add_timing(CLI::App& command, BenchOptions& options) {
   add_inputs(command, options.inputs);
   command.add_option("--runs", options.runs, "By default, as many as fit in a second")
@@ -330,6 +366,14 @@ void add_timing(CLI::App& command, BenchOptions& options) {
 void add_bench(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_command(app, "bench", "Time a model", kBenchExamples, arguments.common);
   add_timing(*command, arguments.bench);
+  RateOptions& rates = arguments.bench.rates;
+  for (CLI::Option* option : {
+           add_count(*command, "--prompt", rates.prompt, "The prompt's tokens; by default 512"),
+           add_count(*command, "--decode", rates.decode, "The tokens to decode; by default 128"),
+           add_count(*command, "--depth", rates.depth, "Those that the cache holds before either"),
+       }) {
+    option->group("Language models");
+  }
   command->callback([&] { bench(arguments.common, arguments.bench); });
 }
 
@@ -340,6 +384,103 @@ void add_profile(CLI::App& app, Arguments& arguments) {
   command->add_option("--trace", arguments.profile.trace, "Save one run as a Chrome trace")
       ->type_name("FILE");
   command->callback([&] { profile(arguments.common, arguments.profile); });
+}
+
+void add_text(CLI::App& command, TextOptions& text) {
+  command.add_option("-p,--prompt", text.text, "The text")->type_name("TEXT");
+  command.add_option("-f,--file", text.file, "A file that holds it, or - for standard input")
+      ->excludes("--prompt")
+      ->type_name("FILE");
+}
+
+void expect_text(const CLI::App& command) {
+  if (command.count("--prompt") + command.count("--file") == 0) {
+    throw CLI::RequiredError("--file or --prompt");
+  }
+}
+
+// Where there is one entry point, and the text settles the shapes.
+CLI::App* add_text_command(CLI::App& app, const char* name, const char* summary,
+                           const char* examples, CommonOptions& common) {
+  CLI::App* command = add_command(app, name, summary, examples, common);
+  command->get_option("MODEL")->description("A GGUF file, or a .trivet file made from one");
+  command->remove_option(command->get_option("--entry"));
+  command->remove_option(command->get_option("--shape"));
+  return command;
+}
+
+void add_sampling(CLI::App& command, Sampling& sampling) {
+  const auto add_number = [&](const char* name, float& number, const char* description) {
+    return command.add_option(name, number, description)->type_name("X");
+  };
+  for (CLI::Option* option : {
+           add_number("--temperature", sampling.temperature, "0 always takes the likeliest token"),
+           add_count(command, "--top-k", sampling.top_k, "Keep the likeliest so many; 0 keeps all"),
+           add_number("--top-p", sampling.top_p, "Keep the fewest that reach this probability"),
+           add_number("--min-p", sampling.min_p, "Keep those with this share of the highest one"),
+           add_number("--repeat-penalty", sampling.repeat_penalty, "For recent tokens; 1 is none"),
+           add_count(command, "--repeat-window", sampling.repeat_window, "How many are recent"),
+       }) {
+    option->capture_default_str()->group("Sampling");
+  }
+  command.add_option("--seed", sampling.seed, "By default a random one")
+      ->type_name("N")
+      ->group("Sampling");
+}
+
+void add_generate(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_text_command(app, "generate", "Continue a text with a language model",
+                                       kGenerateExamples, arguments.common);
+  GenerateOptions& options = arguments.generate;
+  add_text(*command, options.prompt);
+  add_count(*command, "-n,--tokens", options.generation.max_tokens, "The most to generate");
+  add_count(*command, "--context", options.context,
+            "The most in all; by default 4096, or the trained length if less");
+  command->add_option("--stop", options.generation.stop, "End before this text; repeat it for more")
+      ->allow_extra_args(false)
+      ->type_name("TEXT");
+  add_sampling(*command, options.generation.sampling);
+  command->callback([&] {
+    try {
+      const Sampler checked(options.generation.sampling);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+    generate(arguments.common, options);
+  });
+}
+
+void add_tokenize(CLI::App& app, Arguments& arguments) {
+  CLI::App* command =
+      app.add_subcommand("tokenize", "List a text's tokens")->footer(kTokenizeExamples);
+  command
+      ->add_option("MODEL", arguments.common.model, "A GGUF file, or a .trivet file made from one")
+      ->required()
+      ->type_name("");
+  TokenizeOptions& options = arguments.tokenize;
+  add_text(*command, options.text);
+  command->add_flag("--bos", options.encode.bos, "Put BOS first, if the model asks for that");
+  command->add_flag("--control", options.encode.control, "Let the text spell control tokens");
+  command->add_flag("--json", arguments.common.json, "Print the results as JSON");
+  command->callback([&, command] {
+    expect_text(*command);
+    tokenize(arguments.common, options);
+  });
+}
+
+void add_perplexity(CLI::App& app, Arguments& arguments) {
+  CLI::App* command =
+      add_text_command(app, "perplexity", "Measure how well a language model predicts a text",
+                       kPerplexityExamples, arguments.common);
+  PerplexityCommandOptions& options = arguments.perplexity;
+  add_text(*command, options.text);
+  add_count(*command, "--context", options.context,
+            "A chunk's tokens; by default 512, or the trained length if less");
+  add_count(*command, "--chunks", options.chunks, "The most chunks; by default all");
+  command->callback([&, command] {
+    expect_text(*command);
+    perplexity(arguments.common, options);
+  });
 }
 
 void add_devices(CLI::App& app, Arguments& arguments) {
@@ -361,12 +502,17 @@ int dispatch(int argc, char** argv) {
   add_compile(app, arguments);
   add_bench(app, arguments);
   add_profile(app, arguments);
+  add_generate(app, arguments);
+  add_tokenize(app, arguments);
+  add_perplexity(app, arguments);
   add_devices(app, arguments);
   app.footer(kExamples);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const Interrupted&) {
+    return kInterrupted;
   } catch (const CLI::ParseError& error) {
     complain(fmt::format("{}; see --help", error.what()));
     return kWrongUsage;

@@ -68,4 +68,13 @@ Program open_program(const CommonOptions& common, LoadOptions options) {
   return program;
 }
 
+Program open_language_model(const CommonOptions& common) {
+  Program program = open_program(common);
+  if (!is_language_model(program)) {
+    fail(ErrorCode::bad_argument, "'{}' is not a language model from a GGUF file", common.model);
+  }
+  warn_of_fallbacks(program);
+  return program;
+}
+
 }  // namespace trivet::cli

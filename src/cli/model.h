@@ -21,4 +21,7 @@ Program compile_program(const CommonOptions& common);
 // Prints what loading has to say.
 Program open_program(const CommonOptions& common, LoadOptions options = {});
 
+// Also warns of fallbacks, and refuses any other kind of model.
+Program open_language_model(const CommonOptions& common);
+
 }  // namespace trivet::cli

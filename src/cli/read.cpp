@@ -1,0 +1,25 @@
+#include "cli/read.h"
+
+#include <iostream>
+#include <iterator>
+
+namespace trivet::cli {
+
+SharedBytes read_file_or_input(const std::string& path) {
+  if (path != "-") {
+    return map_file(path);
+  }
+  const auto typed = std::make_shared<const std::string>(std::istreambuf_iterator(std::cin),
+                                                         std::istreambuf_iterator<char>());
+  return {as_bytes(std::span(*typed)), typed};
+}
+
+std::string read_text(const TextOptions& options) {
+  if (!options.file) {
+    return options.text;
+  }
+  const SharedBytes file = read_file_or_input(*options.file);
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+}
+
+}  // namespace trivet::cli

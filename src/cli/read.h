@@ -1,0 +1,16 @@
+// Reads what the command line names, where "-" stands for standard input.
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+#include "cli/commands.h"
+
+namespace trivet::cli {
+
+SharedBytes read_file_or_input(const std::string& path);
+
+// Byte for byte.
+std::string read_text(const TextOptions& options);
+
+}  // namespace trivet::cli
