@@ -39,13 +39,6 @@ struct Request {
   RunOptions options;
 };
 
-size_t to_count(int64_t number, const char* name) {
-  if (number < 0) {
-    fail(ErrorCode::bad_argument, "{} cannot be {}", name, number);
-  }
-  return number;
-}
-
 void make_executor(Executor* executor, const Program& program, const Threads& threads,
                    const std::optional<Arena>& arena, int64_t cached_plans, int64_t memory_budget,
                    const std::string& on_device_loss) {

@@ -15,6 +15,7 @@ NB_MODULE(_native, module) {
   define_programs(module);
   define_bindings(module);
   define_executors(module);
+  define_language_models(module);
   define_images(module);
   define_custom_operators(module);
 }

@@ -9,6 +9,7 @@ void define_graphs(nanobind::module_& module);
 void define_programs(nanobind::module_& module);
 void define_bindings(nanobind::module_& module);
 void define_executors(nanobind::module_& module);
+void define_language_models(nanobind::module_& module);
 void define_images(nanobind::module_& module);
 void define_custom_operators(nanobind::module_& module);
 

@@ -48,6 +48,13 @@ std::string from_text(nb::handle key, const char* what) {
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }
 
+size_t to_count(int64_t number, const char* name) {
+  if (number < 0) {
+    fail(ErrorCode::bad_argument, "{} cannot be {}", name, number);
+  }
+  return number;
+}
+
 nb::object to_size(const Dim& dim) {
   if (dim.is_known()) {
     return nb::int_(dim.value());

@@ -17,6 +17,9 @@ nb::object to_text(std::string_view text);
 // `what` is, in the plural, what it names.
 std::string from_text(nb::handle key, const char* what);
 
+// Throws, with its name, if it is negative.
+size_t to_count(int64_t number, const char* name);
+
 // A number, a name, or None for a size that has neither.
 nb::object to_size(const Dim& dim);
 // None, or a tuple of those.

@@ -6,12 +6,15 @@
 
 from trivet import ops
 from trivet._bindings import Bindings, Buffer
+from trivet._chat import Chat
 from trivet._custom import TensorType, register_operator
 from trivet._devices import BackendStatus, DeviceStatistics, devices
 from trivet._errors import Blocker, Error, UnsupportedModel
 from trivet._executor import Executor, Statistics, StreamStatistics
+from trivet._generation import Generation, GenerationStatistics
 from trivet._graph import Graph, Value
 from trivet._image import ImageArea, ImageConverter
+from trivet._language_model import LanguageModel, Perplexity
 from trivet._native import __version__
 from trivet._program import (
     EntryPoint,
@@ -23,6 +26,7 @@ from trivet._program import (
     load,
 )
 from trivet._resources import Arena, Threads
+from trivet._tokenizer import Tokenizer
 
 __all__ = [
     "Arena",
@@ -30,14 +34,19 @@ __all__ = [
     "Bindings",
     "Blocker",
     "Buffer",
+    "Chat",
     "DeviceStatistics",
     "EntryPoint",
     "Error",
     "Executor",
+    "Generation",
+    "GenerationStatistics",
     "Graph",
     "ImageArea",
     "ImageConverter",
+    "LanguageModel",
     "NodePlacement",
+    "Perplexity",
     "Program",
     "Quantization",
     "Statistics",
@@ -45,6 +54,7 @@ __all__ = [
     "TensorInfo",
     "TensorType",
     "Threads",
+    "Tokenizer",
     "UnsupportedModel",
     "Value",
     "__version__",

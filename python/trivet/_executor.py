@@ -210,8 +210,7 @@ class Executor:
 
     @property
     def statistics(self) -> Statistics:
-        arena, peak, binds, seconds, plans, moved, devices = self._native.statistics()
-        return Statistics(arena, peak, binds, seconds, plans, moved, DeviceStatistics(*devices))
+        return statistics_of(self._native)
 
     def _run(self, inputs: Inputs | Bindings, request: _native.Request, floats: bool) -> Outputs:
         if not isinstance(inputs, Bindings):
@@ -220,3 +219,8 @@ class Executor:
             raise Error("bound memory is never converted, so `floats` does not go with Bindings")
         with inputs._lock:
             return self._native.run_bound(inputs._native, request)
+
+
+def statistics_of(executor: _native.Executor) -> Statistics:
+    arena, peak, binds, seconds, plans, moved, devices = executor.statistics()
+    return Statistics(arena, peak, binds, seconds, plans, moved, DeviceStatistics(*devices))
