@@ -483,6 +483,15 @@ void add_perplexity(CLI::App& app, Arguments& arguments) {
   });
 }
 
+// The Python package's command does not pass this one on.
+void add_chat(CLI::App& app) {
+  app.add_subcommand("chat", "Talk with a language model; this needs the Python package")
+      ->prefix_command()
+      ->callback([] {
+        fail(ErrorCode::unsupported, "chat is in the Python package: python -m trivet chat MODEL");
+      });
+}
+
 void add_devices(CLI::App& app, Arguments& arguments) {
   CLI::App* command =
       app.add_subcommand("devices", "List the backends that can run here, and why others cannot")
@@ -505,6 +514,7 @@ int dispatch(int argc, char** argv) {
   add_generate(app, arguments);
   add_tokenize(app, arguments);
   add_perplexity(app, arguments);
+  add_chat(app);
   add_devices(app, arguments);
   app.footer(kExamples);
   try {

@@ -11,6 +11,7 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/text.h"
+#include "text/cache.h"
 
 namespace trivet::cli {
 namespace {
@@ -91,6 +92,7 @@ void run(const CommonOptions& common, const RunOptions& options) {
   const Inputs inputs(program, common);
   const std::optional<Batch> batch = find_batch(options, inputs.entry_point());
   Executor executor(program, common.executor);
+  text::make_cache_if_needed(executor);
   if (batch) {
     run_each(executor, inputs, options, *batch);
   } else {

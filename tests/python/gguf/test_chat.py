@@ -1,16 +1,21 @@
 """Conversations: templates, the cache between turns, and a context that fills."""
 
+import os
+import pty
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import seeded
+from texts import stories
 
 import trivet
 
 pytestmark = pytest.mark.usefixtures("_in_scratch_folder")
 
+CHAT = [sys.executable, "-m", "trivet", "chat"]
 GREEDY = {"max_tokens": 12, "temperature": 0}
 QUESTIONS = [f"the {word} sat on the mat" for word in seeded.WORDS[:10]]
 
@@ -138,8 +143,13 @@ def test_names_what_is_wrong_with_a_template(template, saying):
         chat(template).send("hello")
 
 
+def heed_ctrl_c():
+    """A background job starts with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def talk(*arguments, typed=""):
-    command = [sys.executable, "-m", "trivet", "chat", *arguments]
+    command = [*CHAT, *arguments]
     return subprocess.run(command, input=typed.encode(), capture_output=True, timeout=60)
 
 
@@ -151,6 +161,23 @@ def test_the_command_answers_each_line():
     result = talk(write(template=None), *options, typed="hello\n\nthe\\\nmat\n")
     assert (result.returncode, result.stderr) == (0, b"")
     assert result.stdout.decode() == "".join(f"{reply}\n" for reply in replies)
+
+
+def test_ctrl_c_ends_a_reply_but_not_the_chat():
+    Path("template.jinja").write_text("{{ messages[-1].content }}")
+    options = ["--template", "template.jinja", "--context", "100000", "--temperature", "0"]
+    keyboard, terminal = pty.openpty()
+    pipes = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*CHAT, stories(), *options], **pipes, preexec_fn=heed_ctrl_c) as process:
+        os.write(keyboard, b"Once upon a time\n\x04")
+        assert process.stdout.read(9) == b"> , there"
+        process.send_signal(signal.SIGINT)
+        rest, errors = process.communicate()
+    os.close(keyboard)
+    os.close(terminal)
+    assert process.returncode == 0
+    assert rest.endswith(b"\n> \n")
+    assert errors.endswith(b"trivet: interrupted\n")
 
 
 def test_the_command_fails_in_one_line():

@@ -4,6 +4,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 import samples
 import seeded
@@ -107,9 +108,16 @@ def test_profile_has_a_cache(model):
     assert report("profile", model, "--shape", "tokens=8", "--runs", "1")["commands"]
 
 
+def test_run_has_a_cache(model):
+    np.savez("in.npz", tokens=np.int32([1, 5]), position=np.int32(0), wanted=np.int32([1]))
+    command("run", model, "in.npz", "-o", "out.npy")
+    assert np.array_equal(np.load("out.npy")[0], trivet.LanguageModel(model).feed([1, 5]))
+
+
 def test_refusals(model):
     other = samples.save(samples.perceptron())
     assert_refused("generate", other, saying=["is not a language model"])
+    assert_refused("chat", model, "-n", "1", saying=["python -m trivet chat"])
     assert_refused("tokenize", other, "-p", "a", saying=["only a GGUF file"])
     assert_refused("bench", other, "--depth", "1", saying=["for language models"])
     assert_refused("generate", model, "-p", "a b c", "--context", "2", saying=["holds 2"])
