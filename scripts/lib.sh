@@ -81,3 +81,18 @@ install_trivet() {
   pip_install scikit-build-core nanobind numpy
   pip_install '.[test]' "${wheel_options[@]}"
 }
+
+# Installs the llama.cpp whose logits the GGUF tests expect. It is not tuned, and is never timed.
+install_llama_cpp() {
+  local version=9222 prefix=$PWD/build/llama.cpp
+  if compgen -G "$prefix/conda-meta/llama.cpp-$version-*" >/dev/null; then
+    return
+  fi
+  if [[ $(uname -m) != x86_64 ]] || ! command -v micromamba >/dev/null; then
+    announce "llama.cpp needs micromamba and x86-64, so the tests against it will be skipped"
+    return
+  fi
+  announce "Installing llama.cpp into build/llama.cpp"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "llama.cpp=$version=cpu*"
+}
