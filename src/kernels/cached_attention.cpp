@@ -140,13 +140,10 @@ class Group {
     return keys_at(position) + shape_.cache.half_page();
   }
 
-  // By the half page in scratch, a panel at a time, while the `next` one is fetched.
-  void multiply(PanelProduct whole, const uint16_t* next) const {
+  // By the half page in scratch, a panel at a time.
+  void multiply(const PanelProduct& whole) const {
     const int64_t width = shape_.layout.width;
-    const int64_t share = shape_.cache.half_page() / 2 / ceil_divide(whole.extent.columns, width);
-    whole.next = reinterpret_cast<const float*>(next);
-    whole.next_count = share;
-    for (int64_t column = 0; column < whole.extent.columns; column += width, whole.next += share) {
+    for (int64_t column = 0; column < whole.extent.columns; column += width) {
       PanelProduct panel = whole;
       panel.extent.columns = lesser(width, whole.extent.columns - column);
       panel.b = whole.b.from(0, column);
@@ -157,13 +154,14 @@ class Group {
   }
 
   void score(Span keys, int64_t first) const {
-    micro_.blocks.from_halves(keys_at(first), space_.page, shape_.cache.half_page());
+    micro_.blocks.from_halves(
+        keys_at(first), space_.page, shape_.cache.half_page(),
+        first + kPage < keys.last ? keys_at(first + kPage) : values_at(keys.first));
     multiply({.extent = {rows_, lesser(kPage, keys.last - first)},
               .depth = shape_.cache.depth,
               .a = space_.queries,
               .b = {space_.page, kPage},
-              .c = space_.scores.from(0, first - keys.first)},
-             first + kPage < keys.last ? keys_at(first + kPage) : values_at(keys.first));
+              .c = space_.scores.from(0, first - keys.first)});
   }
 
   void mask(int64_t first_key, int64_t columns) const {
@@ -179,14 +177,15 @@ class Group {
   void gather(Span keys, int64_t first, Rows partials) const {
     const int64_t depth = shape_.cache.depth;
     const int64_t count = lesser(kPage, keys.last - first);
-    micro_.blocks.from_halves(values_at(first), space_.page, count * depth);
+    micro_.blocks.from_halves(
+        values_at(first), space_.page, count * depth,
+        first + kPage < keys.last ? values_at(first + kPage) : keys_at(first + kPage));
     multiply({.extent = {rows_, depth},
               .depth = count,
               .a = space_.scores.from(0, first - keys.first),
               .b = {space_.page, depth},
               .addend = first > keys.first ? partials : Rows{},
-              .c = partials},
-             first + kPage < keys.last ? values_at(first + kPage) : keys_at(first + kPage));
+              .c = partials});
   }
 
   const Attending& shape_;

@@ -81,6 +81,30 @@ TEST_P(MicroKernelTest, WidensBlocks) {
   }
 }
 
+TEST_P(MicroKernelTest, MultipliesOneRowByFloatsAsItDoesMany) {
+  constexpr int64_t kDepth = 21;
+  constexpr int64_t kPass = 8;
+  for (const Codes codes : {Codes::f16, Codes::bf16, Codes::f32}) {
+    Memory memory;
+    const BlockPanel panel = guarded_panel(memory, {codes, 1}, 1, kDepth);
+    const float* x = memory.floats(kDepth);
+    const Rows widened = memory.rows({kDepth, kStrip});
+    tuned().blocks.widen(panel, widened);
+    std::vector<float> expected(kStrip, 1);
+    std::vector<float> found = expected;
+    for (int64_t k = 0; k < kDepth; k += kPass) {
+      tuned().multiply_panel({.extent = {1, kStrip},
+                              .depth = std::min(kPass, kDepth - k),
+                              .a = {x + k},
+                              .b = widened.from(k),
+                              .addend = {expected.data()},
+                              .c = {expected.data()}});
+    }
+    tuned().blocks.multiply_floats(panel, x, kPass, found.data());
+    EXPECT_EQ(found, expected);
+  }
+}
+
 TEST_P(MicroKernelTest, ConvertsHalvesAndRotates) {
   for (const int64_t width : widths()) {
     const auto call = [&](const MicroKernels& micro, Memory& memory) {
@@ -88,7 +112,7 @@ TEST_P(MicroKernelTest, ConvertsHalvesAndRotates) {
       x[0] = std::array{1e-6F, 65520.0F, 1 + 0x1p-11F}[width % 3];
       auto* halves = memory.integers<uint16_t>(width);
       micro.blocks.to_halves(x, halves, width);
-      micro.blocks.from_halves(halves, memory.floats(width), width);
+      micro.blocks.from_halves(halves, memory.floats(width), width, halves);
 
       const Rows heads = memory.rows({3, 2 * width});
       const float* cosines = memory.floats(width);

@@ -53,7 +53,7 @@ kernels::BlockMatMul kernel_for(const Emitter& product, int64_t matrices) {
   const auto& [format, depth, columns] = matmul.matrix;
   const kernels::BlockRows shape = rows_of(product);
   const kernels::PanelLayout layout = product.target().panels();
-  const bool streams = shape.rows.total == 1 && matmul.rounds();
+  const bool streams = shape.rows.total == 1 && (matmul.rounds() || format.holds_floats());
 
   // Reading the weights costs about as much as multiplying a tile's rows by them.
   const double work =

@@ -70,7 +70,7 @@ void BlockColumn::widen(float* weights, int count, int64_t stride) const {
   for (int first = 0; first < count; first += size) {
     const std::array<uint8_t, kRun> run = codes(first / kRun);
     const float factor = scale(first / size);
-    const float shift = format_.offsets ? offset(first / size) : -0.0F;  // which keeps either zero
+    const float shift = format_.offsets ? offset(first / size) : 0;
     for (int k = first; k < lesser(first + size, count); ++k) {
       weights[k * stride] = (factor * static_cast<float>(run[k % kRun] - middle)) + shift;
     }

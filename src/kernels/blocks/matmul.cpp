@@ -39,14 +39,24 @@ class Multiplier {
   void multiply(size_t weights, size_t bias, Span columns, Rows sums) const {
     fill_zeros(micro_, sums, {rows_.size(), round_up<int64_t>(columns.size(), kStrip)});
     const RowsOf<const uint8_t> strips{task_.data<uint8_t>(weights), strip_bytes_};
-    for (int64_t pass = 0; pass < shape_.depths.pieces(); ++pass) {
-      const Span depths = shape_.depths[pass];
-      const BlockPanel panel{
+    const auto panel_of = [&](Span depths) {
+      return BlockPanel{
           .format = shape_.format,
           .strips = strips.from(columns.first / kStrip, shape_.format.strip_bytes(depths.first)),
           .count = BlockFormat::strips(columns.size()),
           .blocks = shape_.format.blocks(depths.size())};
-      kernel_.rounded ? add_rounded(panel, depths, sums) : add_widened(panel, depths, sums);
+    };
+    if (rows_.size() == 1 && shape_.format.holds_floats()) {
+      const int64_t depth = shape_.depths.total;
+      micro_.blocks.multiply_floats(panel_of({0, depth}),
+                                    task_.data(BlockMatMul::input) + (rows_.first * depth),
+                                    shape_.depths.piece, sums.data);
+    } else {
+      for (int64_t pass = 0; pass < shape_.depths.pieces(); ++pass) {
+        const Span depths = shape_.depths[pass];
+        kernel_.rounded ? add_rounded(panel_of(depths), depths, sums)
+                        : add_widened(panel_of(depths), depths, sums);
+      }
     }
     if (const float* addend = task_.data(bias)) {
       micro_.binary(BinaryFunction::add, {sums}, {{addend + columns.first, 0}}, sums,

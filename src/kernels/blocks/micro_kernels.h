@@ -45,8 +45,12 @@ struct BlockMicroKernels {
   void (*multiply)(const BlockProduct& product);
   // A row of y for each depth.
   void (*widen)(const BlockPanel& panel, Rows y);
+  // sums += x @ a panel of floats, with the bits that `widen` and `multiply_panel` give when they
+  // take it in passes of that depth.
+  void (*multiply_floats)(const BlockPanel& panel, const float* x, int64_t pass, float* sums);
 
-  void (*from_halves)(const uint16_t* x, float* y, int64_t count);
+  // As many from `next` on are fetched meanwhile.
+  void (*from_halves)(const uint16_t* x, float* y, int64_t count, const uint16_t* next);
   void (*to_halves)(const float* x, uint16_t* y, int64_t count);
   void (*rotate)(const Rotation& rotation);
 };

@@ -54,7 +54,20 @@ void widen(const BlockPanel& panel, Rows y) {
   });
 }
 
-void from_halves(const uint16_t* x, float* y, int64_t count) {
+void multiply_floats(const BlockPanel& panel, const float* x, int64_t pass, float* sums) {
+  float part = 0;
+  for_each_block(panel, [&](int64_t column, int64_t k, const BlockColumn& weights) {
+    float weight = 0;
+    weights.widen(&weight, 1);
+    part += x[k] * weight;
+    if ((k + 1) % pass == 0 || k + 1 == panel.blocks) {
+      sums[column] += part;
+      part = 0;
+    }
+  });
+}
+
+void from_halves(const uint16_t* x, float* y, int64_t count, const uint16_t* /*next*/) {
   for (int64_t i = 0; i < count; ++i) {
     y[i] = f16_to_float(x[i]);
   }
@@ -81,7 +94,7 @@ void rotate(const Rotation& rotation) {
 }  // namespace
 
 BlockMicroKernels plain_block_micro_kernels() {
-  return {round, multiply, widen, from_halves, to_halves, rotate};
+  return {round, multiply, widen, multiply_floats, from_halves, to_halves, rotate};
 }
 
 }  // namespace trivet::kernels

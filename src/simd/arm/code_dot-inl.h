@@ -15,6 +15,8 @@ namespace trivet::simd::HWY_NAMESPACE {
 
 template <bool kExtended>
 struct SignedDot {
+  static constexpr bool kIsOneInstruction = kExtended;
+
   static HWY_INLINE Ints begin(int32_t start) { return hn::Set(kInts, start); }
   static HWY_INLINE Ints end(Ints sums, int32_t /*start*/) { return sums; }
 

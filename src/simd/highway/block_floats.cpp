@@ -4,6 +4,7 @@
 #include <hwy/foreach_target.h>
 
 #include "simd/highway/blocks-inl.h"
+#include "simd/highway/tiles-inl.h"
 
 #if TRIVET_TUNED_PASS
 HWY_BEFORE_NAMESPACE();
@@ -42,7 +43,8 @@ HWY_NOINLINE void widen_codes(const BlockPanel& panel, const uint8_t* strip, Row
   const int32_t middle = panel.format.middle();
   const auto widen = [&]<class Group>(const Group& group, int64_t number) TRIVET_INLINED {
     __builtin_prefetch(group.run + (panel.blocks * panel.format.block_bytes()), 0, 2);
-    _Pragma("GCC unroll 1") for (int v = 0; v < kStripVectors; ++v) {
+#pragma GCC unroll 1
+    for (int v = 0; v < kStripVectors; ++v) {
       Ints steps[Group::kSteps];
       for_each_constant<Group::kSteps>(
           [&]<int kStep>() TRIVET_INLINED { steps[kStep] = group.template codes<kStep>(v); });
@@ -53,31 +55,61 @@ HWY_NOINLINE void widen_codes(const BlockPanel& panel, const uint8_t* strip, Row
   for_each_group<kCodes>(panel.format, strip, panel.blocks, widen);
 }
 
+// Calls `visit` with a value of the type that the floats have.
+template <class Visit>
+HWY_INLINE void with_float_type(Codes codes, const Visit& visit) {
+  codes == Codes::f16    ? visit(hwy::float16_t())
+  : codes == Codes::bf16 ? visit(hwy::bfloat16_t())
+                         : visit(float());
+}
+
 void widen(const BlockPanel& panel, Rows y) {
   for (int64_t i = 0; i < panel.count; ++i) {
     const Rows own = y.from(0, i * kStrip);
-    switch (panel.format.codes) {
-      case Codes::f16:
-        widen_floats<hwy::float16_t>(panel.strips[i], panel.blocks, own);
-        break;
-      case Codes::bf16:
-        widen_floats<hwy::bfloat16_t>(panel.strips[i], panel.blocks, own);
-        break;
-      case Codes::f32:
-        widen_floats<float>(panel.strips[i], panel.blocks, own);
-        break;
-      default:
-        with_codes(panel.format.codes, [&]<Codes kCodes>() TRIVET_INLINED {
-          widen_codes<kCodes>(panel, panel.strips[i], own);
-        });
+    if (panel.format.holds_floats()) {
+      with_float_type(panel.format.codes, [&]<class T>(T) TRIVET_INLINED {
+        widen_floats<T>(panel.strips[i], panel.blocks, own);
+      });
+    } else {
+      with_codes(panel.format.codes, [&]<Codes kCodes>() TRIVET_INLINED {
+        widen_codes<kCodes>(panel, panel.strips[i], own);
+      });
     }
   }
 }
 
+template <class T>
+HWY_INLINE void add_pass(const uint8_t* weights, const float* x, int64_t depth, float* sums) {
+  Vector parts[kStripVectors];
+  across<1, kStripVectors>([&](int, int v) TRIVET_INLINED { parts[v] = splat(0); });
+  for (int64_t k = 0; k < depth; ++k, weights += kStrip * sizeof(T)) {
+    fetch_ahead(weights);
+    across<1, kStripVectors>([&](int, int v) TRIVET_INLINED {
+      parts[v] =
+          hn::MulAdd(splat(x[k]), load_widened<T>(weights + (v * kLanes * sizeof(T))), parts[v]);
+    });
+  }
+  across<1, kStripVectors>([&](int, int v) TRIVET_INLINED {
+    AllLanes::store(parts[v] + AllLanes::load(sums + (v * kLanes)), sums + (v * kLanes));
+  });
+}
+
+void multiply_floats(const BlockPanel& panel, const float* x, int64_t pass, float* sums) {
+  with_float_type(panel.format.codes, [&]<class T>(T) TRIVET_INLINED {
+    for (int64_t i = 0; i < panel.count; ++i) {
+      for (int64_t k = 0; k < panel.blocks; k += pass) {
+        add_pass<T>(panel.strips[i] + (k * kStrip * sizeof(T)), x + k,
+                    lesser(pass, panel.blocks - k), sums + (i * kStrip));
+      }
+    }
+  });
+}
+
 constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kFloat16s;
 
-void from_halves(const uint16_t* x, float* y, int64_t count) {
+void from_halves(const uint16_t* x, float* y, int64_t count, const uint16_t* next) {
   for_each_vector(count, [&](int64_t i, auto lanes) TRIVET_INLINED {
+    __builtin_prefetch(next + i, 0, 2);
     lanes.store(hn::PromoteTo(kFloats, hn::BitCast(kFloat16s, lanes.load(kHalves, x + i))), y + i);
   });
 }
@@ -106,6 +138,7 @@ void rotate(const kernels::Rotation& rotation) {
 
 void add_block_floats(kernels::BlockMicroKernels& table) {
   table.widen = widen;
+  table.multiply_floats = multiply_floats;
   table.from_halves = from_halves;
   table.to_halves = to_halves;
   table.rotate = rotate;

@@ -23,9 +23,6 @@ constexpr int kTileVectors = kLanes == kStrip ? 2 : kStripVectors;
 constexpr int kTileRows = kLanes == 16 ? 6 : kLanes == 8 ? 4 : 3;
 constexpr int kTileStrips = kTileVectors / kStripVectors;
 
-// How far ahead of a single row the weights are fetched.
-constexpr int64_t kStreamAhead = 4096;
-
 HWY_INLINE Ints step_of(const RoundedRun& run, int step) {
   return hn::Set(kInts, kernels::read_as<int32_t>(&run.codes[4 * step]));
 }
@@ -46,7 +43,7 @@ HWY_NOINLINE void multiply_row(const BlockProduct& product) {
     const auto add = [&]<class Group>(const Group& group, int64_t number) TRIVET_INLINED {
       TRIVET_UNROLLED
       for (int line = 0; Group::kWithinRun == 0 && line <= Group::kFormat.bits(); ++line) {
-        __builtin_prefetch(group.run + kStreamAhead + (line * BlockFormat::kLine), 0, 2);
+        fetch_ahead(group.run + (line * BlockFormat::kLine));
       }
       const RoundedRun& run = runs[number];
       const int32_t start = run.starts[Group::kWithinRun];
@@ -92,12 +89,17 @@ HWY_INLINE void add_unpacked(const Unpacked<kSteps>& group, int index,
   Ints products[kTileRows][kTileVectors];
   across<kTileRows, kTileVectors>(
       [&](int r, int v) TRIVET_INLINED { products[r][v] = Dot::begin(runs[r]->starts[index]); });
-  TRIVET_UNROLLED
-  for (int step = 0; step < kSteps; ++step) {
-    across<kTileRows, kTileVectors>([&](int r, int v) TRIVET_INLINED {
-      products[r][v] = Dot::add(products[r][v], group.codes[step][v],
-                                step_of(*runs[r], (index * kSteps) + step));
-    });
+  // Where a step takes several instructions, a loop costs nothing and spares much code.
+  constexpr int kAtOnce = Dot::kIsOneInstruction ? kSteps : 1;
+#pragma GCC unroll 1
+  for (int first = 0; first < kSteps; first += kAtOnce) {
+    TRIVET_UNROLLED
+    for (int step = first; step < first + kAtOnce; ++step) {
+      across<kTileRows, kTileVectors>([&](int r, int v) TRIVET_INLINED {
+        products[r][v] = Dot::add(products[r][v], group.codes[step][v],
+                                  step_of(*runs[r], (index * kSteps) + step));
+      });
+    }
   }
   across<kTileRows, kTileVectors>([&](int r, int v) TRIVET_INLINED {
     const RoundedRun& run = *runs[r];
@@ -150,7 +152,8 @@ HWY_NOINLINE void multiply_rows(const BlockProduct& product) {
   const BlockPanel panel = product.panel;
   Unpacked<kSteps> groups[BlockProduct::kMostRuns * kInARun];
   for (int64_t first = 0; first < panel.count; first += kTileStrips) {
-    _Pragma("GCC unroll 1") for (int strip = 0; strip < kTileStrips; ++strip) {
+#pragma GCC unroll 1
+    for (int strip = 0; strip < kTileStrips; ++strip) {
       const auto unpack = [&]<class Group>(const Group& group, int64_t number) TRIVET_INLINED {
         Unpacked<kSteps>& to = groups[(number * kInARun) + Group::kWithinRun];
         across<1, kStripVectors>([&](int, int v) TRIVET_INLINED {

@@ -38,6 +38,12 @@ HWY_INLINE void with_codes(Codes codes, const Visit& visit) {
   });
 }
 
+// For weights that stream from memory, to be used once.
+HWY_INLINE void fetch_ahead(const uint8_t* weights) {
+  constexpr int64_t kDistance = 4096;  // some 200 ns at one core's rate
+  __builtin_prefetch(weights + kDistance);
+}
+
 // A vector of Ts, as floats.
 template <class T>
 HWY_INLINE Vector load_widened(const uint8_t* bytes) {

@@ -19,6 +19,7 @@ template <bool kVnni, int kBits>
 struct PairingDot {
   using Steps = PairingDot;  // a type with the same `begin`, `add` and `end`
 
+  static constexpr bool kIsOneInstruction = kVnni;
   // What `prepare` takes off each code.
   static constexpr int kBias = !kVnni && kBits == 8 ? 128 : 0;
 
