@@ -45,11 +45,13 @@ set(runtime_libraries hwy::hwy PkgConfig::cpuinfo PkgConfig::pcre2 Threads::Thre
 target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE ${runtime_libraries})
 set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
-# These run once for a program, a plan or a call, or are the plain loops, and the library is to stay
-# small.
+# These run once for a program, a plan or a call, or are plain loops, and the library is to stay
+# small. Those that pack weights, or that have the longest loops, keep their speed.
 trivet_sources(sources src graph ops backend program text c_api)
-set(busy "runs|scalar|moved|form|packing|integer_packing|spills|winograd|command_list")
-list(FILTER sources EXCLUDE REGEX "/(${busy})\\.cpp$")
+set(packing form packing integer_packing spills winograd)
+set(longest command_list runs scalar moved inference convolution matmul selection)
+string(JOIN | fast ${packing} ${longest})
+list(FILTER sources EXCLUDE REGEX "/(${fast})\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Highway would also compile passes for instruction sets that have no micro-kernels.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)

@@ -55,10 +55,15 @@ kernels::BlockMatMul kernel_for(const Emitter& product, int64_t matrices) {
   const kernels::PanelLayout layout = product.target().panels();
   const bool streams = shape.rows.total == 1 && (matmul.rounds() || format.holds_floats());
 
-  // Reading the weights costs about as much as multiplying a tile's rows by them.
+  // Reading the weights costs about as much as multiplying a tile's rows by them. A long product is
+  // cut finer than most, since nothing else can run while its last task ends.
   const double work =
-      kernels::times(shape.rows.total + kernels::kTileRows, depth, columns, matrices);
-  const int64_t pieces = ceil_divide(product.tasks_for(work / 16), shape.rows.pieces());
+      kernels::times(shape.rows.total + kernels::kTileRows, depth, columns, matrices) / 16;
+  constexpr double kLongTask = 1 << 17;
+  const int64_t usual = product.tasks_for(work);
+  const int64_t tasks =
+      usual > 1 && work > kLongTask * 3 * static_cast<double>(usual) ? 3 * usual : usual;
+  const int64_t pieces = ceil_divide(tasks, shape.rows.pieces());
   const int64_t multiple = streams           ? kStrip
                            : matmul.rounds() ? kernels::BlockProduct::kMostStrips * kStrip
                                              : layout.width;

@@ -119,15 +119,16 @@ Value Decoder::embed_tokens() {
   return look_up(embeddings_, tokens_);
 }
 
-Value Decoder::positions() {
+Value Decoder::positions(DataType dtype) {
   const Value count = squeeze(axis_size(tokens_, 0), {0});
   const Value steps = apply(op::Range{}, {integer(graph_, 0), count, integer(graph_, 1)});
-  return cast(steps, DataType::i32) + position_;
+  return cast(steps, dtype) + cast(position_, dtype);
 }
 
 Value Decoder::embed_positions() {
   graph_.set_source("position_embd");
-  return look_up(whole_matrix(weights_, "position_embd.weight", sizes_.width), positions());
+  return look_up(whole_matrix(weights_, "position_embd.weight", sizes_.width),
+                 positions(DataType::i32));
 }
 
 Value Decoder::rotate(Value heads, const Rope& rope) {
@@ -141,7 +142,7 @@ Value Decoder::rotate(Value heads, const Rope& rope) {
                                    integer(graph_, round_up(rope.original_length, kPage)), context);
       frequencies = select(is_long, floats(graph_, rope.long_frequencies), frequencies);
     }
-    const Value angles = unsqueeze(cast(positions(), DataType::f32), {1}) * frequencies;
+    const Value angles = unsqueeze(positions(DataType::f32), {1}) * frequencies;
     const Value magnitude = scalar_like(angles, rope.magnitude);
     cosines = unary(UnaryFunction::cos, angles) * magnitude;
     sines = unary(UnaryFunction::sin, angles) * magnitude;

@@ -72,7 +72,7 @@ class Decoder {
                 Value residual = {});
   Value look_up(const Matrix& table, Value indices);
   std::array<Value, 3> project_heads(Value x, const AttentionOptions& options);
-  Value positions();
+  Value positions(DataType dtype);
   Value rotate(Value heads, const Rope& rope);
 
   Graph& graph_;
