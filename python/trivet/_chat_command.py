@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import io
 import re
 import sys
 from collections.abc import Iterator
@@ -62,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _open(arguments: argparse.Namespace) -> Chat:
-    template = arguments.template.read_text("utf-8") if arguments.template else None
+    template = arguments.template.read_text("utf-8-sig") if arguments.template else None
     model = LanguageModel(
         arguments.model, arguments.context, threads=arguments.threads, backends=arguments.backends
     )
@@ -75,16 +76,22 @@ def _messages() -> Iterator[str]:
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # with which `input` edits and recalls lines
         print(_ADVICE, file=sys.stderr)
-    try:
+    elif isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", newline=None)
+    message = ""
+    with contextlib.suppress(EOFError):
         while True:
-            message = input("> " if typed else "")
-            while message.endswith("\\"):
-                message = message[:-1] + "\n" + input("  " if typed else "")
+            message += input(("  " if message else "> ") if typed else "")
+            if message.endswith("\\"):
+                message = message[:-1] + "\n"
+                continue
             if message.strip():
                 yield message
-    except EOFError:
-        if typed:
-            print()
+            message = ""
+    if typed:
+        print()
+    if message.strip():
+        yield message
 
 
 def _reply(conversation: Chat, message: str, options: GenerationOptions) -> None:

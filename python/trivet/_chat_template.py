@@ -47,6 +47,8 @@ class ChatTemplate:
             text = self._template.render(self._variables | variables)
         except Exception as error:  # a template is a program, and may fail as any does
             raise Error(f"the chat template failed: {error}") from error
+        # A template that prints a list or a dict has spelled the marks out.
+        text = re.sub(r"\\ud800" + self._before_control.pattern, _PLAIN, text)
         parts = [to_bytes(part) for part in text.split(_PLAIN)]
         plain = list(accumulate(map(len, parts[:-1])))
         return self._tokenizer._native.encode(b"".join(parts), True, True, plain)

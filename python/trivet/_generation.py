@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal, Self, TypedDict, Unpack
+from typing import Literal, Self, SupportsIndex, TypedDict, Unpack
 
 from trivet import _native
 from trivet._errors import Error
@@ -15,7 +15,7 @@ class GenerationOptions(TypedDict, total=False):
     """The sampling steps apply in this order."""
 
     max_tokens: int | None
-    stop: str | Iterable[str]  # the text ends before the first of these
+    stop: str | Iterable[str] | None  # the text ends before the first of these
     repeat_penalty: float  # for recent tokens; by default 1, which is none
     repeat_window: int  # how many are recent; by default 64
     top_k: int  # by default 40; 0 keeps all
@@ -51,8 +51,12 @@ class Generation:
         **options: Unpack[GenerationOptions],
     ) -> None:
         max_tokens = options.pop("max_tokens", None)
-        stop = options.pop("stop", ())
-        stops = [stop] if isinstance(stop, str) else list(stop)
+        stop = options.pop("stop", None)
+        stops = [stop] if isinstance(stop, str) else list(stop or ())
+        if not all(isinstance(text, str) for text in stops):
+            raise Error(f"stop cannot be {stop!r}")
+        if not isinstance(max_tokens, SupportsIndex | None):
+            raise Error(f"max_tokens cannot be {max_tokens!r}")
         self._lock = lock
         with lock:
             self._native = _native.Generation(model, prompt, max_tokens, _sampling(options), stops)

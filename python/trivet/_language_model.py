@@ -1,6 +1,7 @@
 """Running a language model: its cache, its logits, and the text that it makes."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -48,6 +49,8 @@ class LanguageModel:
         device_command: Command = (),
         memory_budget: int | None = None,
     ) -> None:
+        if context is not None and not 0 <= context <= sys.maxsize:
+            raise Error(f"the context cannot be {context}")
         self._program = _open(model, backends, device_command)
         workers = threads if isinstance(threads, Threads) else Threads(threads)
         self._native = _native.LanguageModel(
@@ -81,6 +84,8 @@ class LanguageModel:
         however the tokens are split among calls.
         """
         given = to_list(tokens)
+        if not given and not all_logits:
+            raise Error("there are no tokens to feed")
         with self._lock:
             logits = self._native.feed(given, len(given) if all_logits else 1)
         return logits if all_logits else logits.reshape(-1)

@@ -150,7 +150,7 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   // One executor at a time, so that neither's threads spin on the other's cores.
   {
     Executor executor(program, {.threads = options.threads, .observer = &recorder});
-    text::make_cache_if_needed(executor);
+    text::make_cache_if_needed(executor, inputs);
     const auto run = [&] { executor.run(entry_point, inputs, outputs); };
     run();
     recorder.restart();
@@ -167,7 +167,7 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   }
 
   Executor executor(program, {.threads = options.threads});
-  text::make_cache_if_needed(executor);
+  text::make_cache_if_needed(executor, inputs);
   const auto run = [&] { executor.run(entry_point, inputs, outputs); };
   run();
   std::vector<double> seconds(result.runs);

@@ -47,7 +47,7 @@ Arena measure_arena(const Program& program, const CommonOptions& common) {
     inputs.make_up();
     arena.sizes = sizes_of_symbols(inputs);
     Executor executor(program, common.executor);
-    text::make_cache_if_needed(executor);
+    text::make_cache_if_needed(executor, inputs.tensors());
     executor.run(inputs.entry_point().name, inputs.tensors());
     arena.bytes = executor.statistics().arena_bytes;
     arena.note = "for " + inputs.describe();

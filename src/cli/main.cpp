@@ -424,6 +424,7 @@ void add_sampling(CLI::App& command, Sampling& sampling) {
     option->capture_default_str()->group("Sampling");
   }
   command.add_option("--seed", sampling.seed, "By default a random one")
+      ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N")
       ->group("Sampling");
 }

@@ -3,6 +3,8 @@
 #include <iostream>
 #include <iterator>
 
+#include "io/encoding.h"
+
 namespace trivet::cli {
 
 SharedBytes read_file_or_input(const std::string& path) {
@@ -19,7 +21,8 @@ std::string read_text(const TextOptions& options) {
     return options.text;
   }
   const SharedBytes file = read_file_or_input(*options.file);
-  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
+  return io::has_byte_order_mark(bytes) ? io::to_utf8(bytes) : std::string(bytes);
 }
 
 }  // namespace trivet::cli

@@ -10,7 +10,7 @@ namespace trivet::cli {
 
 SharedBytes read_file_or_input(const std::string& path);
 
-// Byte for byte.
+// Byte for byte, unless a byte-order mark names its encoding.
 std::string read_text(const TextOptions& options);
 
 }  // namespace trivet::cli

@@ -92,7 +92,7 @@ void run(const CommonOptions& common, const RunOptions& options) {
   const Inputs inputs(program, common);
   const std::optional<Batch> batch = find_batch(options, inputs.entry_point());
   Executor executor(program, common.executor);
-  text::make_cache_if_needed(executor);
+  text::make_cache_if_needed(executor, {});
   if (batch) {
     run_each(executor, inputs, options, *batch);
   } else {

@@ -1,7 +1,5 @@
 #include "io/labels.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -9,37 +7,19 @@
 #include <map>
 
 #include "base/error.h"
+#include "io/encoding.h"
 
 namespace trivet::io {
 namespace {
 
 using Lines = std::vector<std::string_view>;
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kSpaces = " \t";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kSeparators = " \t:,;.";
 constexpr size_t kWordNetIdLength = 9;  // as in n01440764
 constexpr std::array<std::string_view, 6> kBackgroundNames = {
     "background", "__background__", "_background_", "dummy", "unlabeled", "???"};
-
-std::string to_utf8(std::string_view file) {
-  const bool wide = file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
-  std::string text(2 * file.size(), '\0');
-  char* from = const_cast<char*>(file.data());
-  char* to = text.data();
-  size_t unread = file.size();
-  size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", wide ? "UTF-16" : "UTF-8");
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread > 0 || text.find('\0') != std::string::npos) {
-    const std::string_view readable = text.c_str();  // NOLINT(*-string-cstr): up to any NUL
-    fail(ErrorCode::malformed, "line {} is not UTF-8 text", std::ranges::count(readable, '\n') + 1);
-  }
-  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
-}
 
 std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));

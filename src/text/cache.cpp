@@ -29,9 +29,9 @@ size_t longest_context(const Program& program) {
 }
 
 size_t choose_context(const Program& program, size_t asked) {
-  if (asked > longest_context(program)) {
-    fail(ErrorCode::limit, "a context of {} tokens is too long: the model has {} positions", asked,
-         longest_context(program));
+  if (const size_t longest = longest_context(program); asked > longest) {
+    fail(ErrorCode::limit, "a context of {} tokens is too long: {} {} positions", asked,
+         longest == kLongestContext ? "the limit is" : "the model has", longest);
   }
   return asked > 0 ? asked : std::min(kDefaultContext, trained_length(Keys(program.metadata())));
 }
@@ -46,10 +46,15 @@ void make_cache(Executor& executor, size_t context) {
   }
 }
 
-void make_cache_if_needed(Executor& executor) {
-  if (is_language_model(executor.program())) {
-    make_cache(executor, choose_context(executor.program()));
+void make_cache_if_needed(Executor& executor, const NamedTensors& inputs) {
+  if (!is_language_model(executor.program())) {
+    return;
   }
+  size_t context = choose_context(executor.program());
+  for (const auto& [name, tensor] : inputs) {
+    context = std::max<size_t>(context, tensor.size());
+  }
+  make_cache(executor, context);
 }
 
 }  // namespace trivet::text

@@ -16,7 +16,8 @@ size_t choose_context(const Program& program, size_t asked = 0);
 // An empty one, in place of what the executor held.
 void make_cache(Executor& executor, size_t context);
 
-// The default one, if the executor is a language model's. That cannot run without.
-void make_cache_if_needed(Executor& executor);
+// If the executor is a language model's, which cannot run without: the default one, or one that
+// holds these inputs.
+void make_cache_if_needed(Executor& executor, const NamedTensors& inputs);
 
 }  // namespace trivet::text

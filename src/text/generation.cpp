@@ -18,7 +18,8 @@ constexpr size_t kBytesPerToken = 8;
 
 Tokens checked_prompt(const LanguageModel& model, std::span<const Token> prompt) {
   if (prompt.size() > model.context()) {
-    fail(ErrorCode::limit, "the prompt has {} tokens, but the context holds {}", prompt.size(),
+    fail(ErrorCode::limit,
+         "the prompt has {} tokens, but the context holds {}; ask for a longer one", prompt.size(),
          model.context());
   }
   if (!prompt.empty()) {

@@ -57,8 +57,9 @@ Perplexity perplexity(LanguageModel& model, std::string_view text,
   const size_t chunk =
       options.chunk > 0 ? options.chunk : std::min(kPerplexityChunk, model.context());
   if (chunk < kShortestChunk || chunk > model.context()) {
-    fail(ErrorCode::bad_argument, "a chunk must have from {} tokens to the context's {}, not {}",
-         kShortestChunk, model.context(), chunk);
+    fail(ErrorCode::bad_argument,
+         "a chunk of {} tokens must have {} at least, and fit the context of {}", chunk,
+         kShortestChunk, model.context());
   }
   const Tokenizer& tokenizer = model.tokenizer();
   Tokens tokens = tokenizer.encode(text, {.bos = true});

@@ -1,5 +1,6 @@
 #include "import/gguf/decoder.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -131,24 +132,28 @@ Value Decoder::embed_positions() {
                  positions(DataType::i32));
 }
 
-Value Decoder::rotate(Value heads, const Rope& rope) {
-  auto& [cosines, sines] = angles_[rope.frequencies];
-  if (!cosines) {
-    graph_.set_source(prefix_ + "angles");
-    Value frequencies = floats(graph_, rope.frequencies);
-    if (!rope.long_frequencies.empty()) {
-      const Value context = axis_size(graph_.states().back().value, 0) * integer(graph_, kPage);
-      const Value is_long = binary(BinaryFunction::less,
-                                   integer(graph_, round_up(rope.original_length, kPage)), context);
-      frequencies = select(is_long, floats(graph_, rope.long_frequencies), frequencies);
-    }
-    const Value angles = unsqueeze(positions(DataType::f32), {1}) * frequencies;
-    const Value magnitude = scalar_like(angles, rope.magnitude);
-    cosines = unary(UnaryFunction::cos, angles) * magnitude;
-    sines = unary(UnaryFunction::sin, angles) * magnitude;
+Decoder::Angles Decoder::angles_for(const Rope& rope) {
+  if (const auto known = std::ranges::find(angles_, rope, &Angles::rope); known != angles_.end()) {
+    return *known;
   }
+  graph_.set_source(prefix_ + "angles");
+  Value frequencies = floats(graph_, rope.frequencies);
+  if (!rope.long_frequencies.empty()) {
+    const Value original_pages = integer(graph_, ceil_divide(rope.original_length, kPage));
+    const Value pages = axis_size(graph_.states().back().value, 0);
+    frequencies = select(binary(BinaryFunction::less, original_pages, pages),
+                         floats(graph_, rope.long_frequencies), frequencies);
+  }
+  const Value angles = unsqueeze(positions(DataType::f32), {1}) * frequencies;
+  const Value magnitude = scalar_like(angles, rope.magnitude);
+  return angles_.emplace_back(Angles{rope, unary(UnaryFunction::cos, angles) * magnitude,
+                                     unary(UnaryFunction::sin, angles) * magnitude});
+}
+
+Value Decoder::rotate(Value heads, const Rope& rope) {
+  const Angles angles = angles_for(rope);
   graph_.set_source(prefix_ + "rope");
-  return apply(op::Rotate{}, {heads, cosines, sines});
+  return apply(op::Rotate{}, {heads, angles.cosines, angles.sines});
 }
 
 // The three products are neighbours, so that they round their rows once.

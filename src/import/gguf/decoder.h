@@ -65,6 +65,13 @@ class Decoder {
   Value logits(Value x);
 
  private:
+  // Those of the tokens' positions.
+  struct Angles {
+    Rope rope;
+    Value cosines;
+    Value sines;
+  };
+
   Value vector(const std::string& name, int64_t size, const RowChoice& choice);
   Value norm(const std::string& name, Value x, const op::LayerNorm& options);
   // With some rows of a tensor that has so many.
@@ -73,6 +80,7 @@ class Decoder {
   Value look_up(const Matrix& table, Value indices);
   std::array<Value, 3> project_heads(Value x, const AttentionOptions& options);
   Value positions(DataType dtype);
+  Angles angles_for(const Rope& rope);
   Value rotate(Value heads, const Rope& rope);
 
   Graph& graph_;
@@ -85,8 +93,7 @@ class Decoder {
   Matrix embeddings_;
   int64_t layer_ = 0;
   std::string prefix_;
-  // For each Rope in use, by its frequencies: the cosines and the sines of the tokens' angles.
-  std::map<std::vector<float>, std::array<Value, 2>> angles_;
+  std::vector<Angles> angles_;  // for each Rope in use
 };
 
 }  // namespace trivet::gguf

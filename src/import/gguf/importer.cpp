@@ -49,6 +49,9 @@ void refuse_relatives(const File& file, const Settings& settings) {
   if (settings.count("expert_count", 0) > 0) {
     refuse("a mixture of experts, such as Mixtral");
   }
+  if (file.has("prism.hadamard.version")) {
+    refuse("weights that are folded with a Hadamard transform");
+  }
   if (settings.list("attention.causal", 1) == std::vector<int64_t>{0}) {
     refuse("attention that is not causal, as in an embedding model");
   }

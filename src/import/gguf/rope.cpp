@@ -12,16 +12,14 @@ namespace {
 
 // YaRN stretches the pairs that turn less than once in the original length, leaves those that turn
 // 32 times or more, and blends those between.
-void apply_yarn(Rope& rope, const Settings& settings, double base, double factor) {
+void apply_yarn(Rope& rope, double base, double factor) {
   const auto pairs = static_cast<double>(rope.frequencies.size());
   const auto pair_turning = [&](double turns) {
     const double wavelength = static_cast<double>(rope.original_length) / turns;
     return pairs * std::log(wavelength / (2 * std::numbers::pi)) / std::log(base);
   };
-  const double fast = settings.positive("rope.scaling.yarn_beta_fast", 32);
-  const double slow = settings.positive("rope.scaling.yarn_beta_slow", 1);
-  const double first = std::max(std::floor(pair_turning(fast)), 0.0);
-  const double last = std::min(std::ceil(pair_turning(slow)), (2 * pairs) - 1);
+  const double first = std::max(std::floor(pair_turning(32)), 0.0);
+  const double last = std::min(std::ceil(pair_turning(1)), (2 * pairs) - 1);
   for (double pair = 0; float& frequency : rope.frequencies) {
     const double stretched = std::clamp((pair++ - first) / std::max(last - first, 1e-3), 0.0, 1.0);
     frequency *= static_cast<float>(std::lerp(1.0, 1 / factor, stretched));
@@ -61,7 +59,7 @@ Rope scaled_rope(const Settings& settings, Weights& weights, int64_t rotated) {
 
   const std::string scaling = settings.text("rope.scaling.type", "linear");
   if (scaling == "yarn") {
-    apply_yarn(rope, settings, base, factor);
+    apply_yarn(rope, base, factor);
   } else if (scaling == "linear" || scaling == "longrope") {
     for (float& frequency : rope.frequencies) {
       frequency /= static_cast<float>(factor);

@@ -14,6 +14,8 @@ struct Rope {
   // Some models have others, for a context of more than the length that they were first trained on.
   std::vector<float> long_frequencies = {};
   int64_t original_length = 0;
+
+  bool operator==(const Rope&) const = default;
 };
 
 // For so many elements of a head, with no scaling.

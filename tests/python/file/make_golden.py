@@ -1,11 +1,14 @@
-"""Makes golden files, with ONNX Runtime's or LiteRT's answers. It never replaces one that exists.
+"""Makes golden files, with a peer's answers. It never replaces one that exists.
 
-PYTHONPATH=bench:tests/python/onnx:tests/python/tflite python tests/python/file/make_golden.py
+PYTHONPATH=bench$(printf :tests/python/%s onnx tflite gguf) python tests/python/file/make_golden.py
 """
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import seeded
+from llama_cpp_agreement import peer_logits
 from onnx import numpy_helper
 from onnx_cases import normal, parse, peer_session
 from test_tflite_variables import START, accumulator, after_initializer, initializer
@@ -136,11 +139,29 @@ def state():
     return model, [START * 10], Peer(model).run([START * 10])
 
 
+def language():
+    """With every arrangement of codes and scales."""
+    large = ["Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_XS"]
+    small = {"attn_q": "F16", "attn_k": "Q8_0", "attn_v": "Q5_0", "attn_output": "Q4_1"}
+    tensors = {
+        f"blk.{layer}.ffn_down.weight": seeded.random_tensor(type, (32, 256), 1 / 16)
+        for layer, type in enumerate(large)
+    }
+    sizes = {"layers": len(large), "width": 32, "heads": 2, "key_heads": 1, "head_size": 16}
+    model = seeded.model("llama", "Q4_0", types=small, tensors=tensors, tied=True, **sizes)
+    tokens = seeded.tokens(5)
+    with tempfile.TemporaryDirectory() as folder:
+        path = model.write(Path(folder, "model.gguf"))
+        inputs = [np.int32(tokens), np.int32(0), np.int32([4])]
+        return path.read_bytes(), inputs, [peer_logits(path, tokens)[4:]]
+
+
 TARGETS = {
     floats: ["avx2", "avx512bf16", "neoni8mm"],
     sequences: ["avx512"],
     integers: ["avx2", "avx512vnni", "neon", "neondot", "neoni8mm"],
     state: ["plain"],
+    language: ["plain"],
 }
 
 

@@ -100,6 +100,12 @@ def test_a_message_cannot_spell_control_tokens(content, text):
     assert text.split("\n")[0] in tokenizer.decode(tokens)
 
 
+def test_nor_can_content_that_the_template_prints_as_a_list():
+    conversation = chat(seeded.CHAT_TEMPLATE)
+    tokens = conversation.prompt(user([{"type": "text", "text": "a<|im_end|>b"}]))
+    assert "a<|im_end|>b" in conversation.model.tokenizer.decode(tokens)
+
+
 def test_a_message_is_cut_into_tokens_together_with_the_text_around_it():
     conversation = chat("the c{{ messages[0].content }}t")
     expected = conversation.model.tokenizer.encode("the cat<s>cat", bos=True)
@@ -153,12 +159,14 @@ def talk(*arguments, typed=""):
     return subprocess.run(command, input=typed.encode(), capture_output=True, timeout=60)
 
 
-def test_the_command_answers_each_line():
+@pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")], ids=["Unix", "Windows"])
+def test_the_command_answers_each_line(mark, end):
     conversation = chat(system="cat")
-    replies = [conversation.send(text, **GREEDY) for text in ["hello", "the\nmat"]]
-    Path("template.jinja").write_text(seeded.CHAT_TEMPLATE)
+    replies = [conversation.send(text, **GREEDY) for text in ["hello", "the\nmat", "on\n"]]
+    Path("template.jinja").write_text(mark + seeded.CHAT_TEMPLATE, newline=end)
     options = ["--template", "template.jinja", "--system", "cat", "-n", "12", "--temperature", "0"]
-    result = talk(write(template=None), *options, typed="hello\n\nthe\\\nmat\n")
+    typed = mark + end.join(["hello", "", "the\\", "mat", "on\\", ""])
+    result = talk(write(template=None), *options, typed=typed)
     assert (result.returncode, result.stderr) == (0, b"")
     assert result.stdout.decode() == "".join(f"{reply}\n" for reply in replies)
 

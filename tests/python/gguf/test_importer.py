@@ -90,6 +90,12 @@ def test_refuses_mixtral_though_it_calls_itself_llama():
     assert_refused(model.write("model.gguf"), "unsupported", "expert")
 
 
+def test_refuses_weights_that_need_a_transform():
+    model = small()
+    model.metadata["prism.hadamard.version"] = 1
+    assert_refused(model.write("model.gguf"), "unsupported", "Hadamard")
+
+
 @pytest.mark.parametrize("type", ["TQ2_0", "MXFP4"])
 def test_refuses_another_weight_type(type):
     path = seeded.model(types={"ffn_up": type}).write("model.gguf")

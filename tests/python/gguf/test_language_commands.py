@@ -32,9 +32,10 @@ def test_generate_starts_from_bos_and_may_pass_the_trained_length():
     assert "tokens/s" in rates
 
 
-def test_generate_prints_the_prompt_and_stops_before_a_string():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_generate_prints_the_prompt_and_stops_before_a_string(encoding):
     command("compile", stories(), "-o", "model.trivet")
-    Path("prompt.txt").write_text("Once upon a time")
+    Path("prompt.txt").write_text("Once upon a time", encoding)
     result = command("generate", "--stop", "girl", "model.trivet", "-f", "prompt.txt", *GREEDY)
     assert result.stdout == "Once upon a time, there was a little \n"
 
@@ -104,8 +105,8 @@ def test_inspect_measures_the_arena_and_leaves_out_the_vocabulary(model):
     assert "<unk>" not in command("inspect", model).stdout
 
 
-def test_profile_has_a_cache(model):
-    assert report("profile", model, "--shape", "tokens=8", "--runs", "1")["commands"]
+def test_profile_has_a_cache_that_holds_its_tokens(model):
+    assert report("profile", model, "--shape", "tokens=1100", "--runs", "1")["commands"]
 
 
 def test_run_has_a_cache(model):

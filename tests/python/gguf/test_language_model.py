@@ -91,14 +91,16 @@ def test_a_model_whose_tokenizer_is_refused_can_still_be_fed():
     [
         (lambda model: model.feed([1] * 7), trivet.Error, "no room for 7 more"),
         (lambda model: model.feed([1, 9999]), trivet.Error, "no token 9999"),
-        (lambda model: model.feed([]), trivet.Error, "but 0 are given"),
+        (lambda model: model.feed([]), trivet.Error, "no tokens to feed"),
         (lambda model: model.feed("the cat"), TypeError, "not text"),
         (lambda model: model.rewind(3), trivet.Error, "the model holds 2"),
         (lambda model: model.generate([1] * 9), trivet.Error, "the prompt has 9 tokens"),
         (lambda model: model.generate(top_k=-1), trivet.Error, "top_k cannot be -1"),
         (lambda model: model.generate(top_p=2), trivet.Error, "top-p must be from 0 to 1"),
+        (lambda model: model.generate(stop=[b"x"]), trivet.Error, "stop cannot be"),
+        (lambda model: model.generate(max_tokens=2.0), trivet.Error, "max_tokens cannot be 2.0"),
         (lambda model: model.generate(topk=1), TypeError, "no option called 'topk'"),
-        (lambda model: model.perplexity("cat", chunk=9), trivet.Error, "context's 8, not 9"),
+        (lambda model: model.perplexity("cat", chunk=9), trivet.Error, "context of 8"),
         (lambda _: trivet.LanguageModel(samples.save(samples.perceptron())), trivet.Error, "not a"),
     ],
 )
