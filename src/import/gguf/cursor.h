@@ -21,8 +21,8 @@ class Cursor {
   void expect(uint64_t count, size_t size, const char* things) const {
     if (count > rest_.size() / size) {
       fail(ErrorCode::malformed,
-           "the file is cut short or damaged: {} {} should follow, but only {} bytes do", count,
-           things, rest_.size());
+           "the GGUF file is cut short or damaged: {} {} should follow, but only {} bytes do",
+           count, things, rest_.size());
     }
   }
 
