@@ -41,8 +41,9 @@ HWY_NOINLINE void multiply_row(const BlockProduct& product) {
     across<1, kStripVectors>(
         [&](int, int v) TRIVET_INLINED { sums[v] = AllLanes::load(results + (v * kLanes)); });
     const auto add = [&]<class Group>(const Group& group, int64_t number) TRIVET_INLINED {
+      constexpr int kLines = Group::kWithinRun == 0 ? Group::kFormat.bits() + 1 : 0;
       TRIVET_UNROLLED
-      for (int line = 0; Group::kWithinRun == 0 && line <= Group::kFormat.bits(); ++line) {
+      for (int line = 0; line < kLines; ++line) {
         fetch_ahead(group.run + (line * BlockFormat::kLine));
       }
       const RoundedRun& run = runs[number];
@@ -73,6 +74,8 @@ struct Unpacked {
   Ints codes[kSteps][kTileVectors];
   Vector scales[kTileVectors];
   Vector offsets[kTileVectors];
+
+  HWY_INLINE Unpacked() {}  // NOLINT(modernize-use-equals-default): as StripScales'
 };
 
 // Where a tile's vectors lie among the sums. A strip that is lacking repeats the one before, as do

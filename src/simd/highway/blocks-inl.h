@@ -74,6 +74,9 @@ HWY_INLINE Ints plane_step(const uint8_t* plane) {
 struct StripScales {
   Vector scales[kStripVectors];
   Vector offsets[kStripVectors];  // zeros where there are none
+
+  // An implicit one would not be compiled for this pass's processor.
+  HWY_INLINE StripScales() {}  // NOLINT(modernize-use-equals-default)
 };
 
 // Group kIndex of a run.
