@@ -74,7 +74,7 @@ struct ColumnBlock {
 // The operand for such a matrix, made when it is needed. `open()` then gives a `write(first, count,
 // strip)`, which fills one strip from so many columns; any others are zeros.
 template <class Open>
-Constant block_constant(const op::BlockMatrix& matrix, Open open) {
+Constant block_constant(const op::BlockMatrix& matrix, const Open& open) {
   const int64_t strip_bytes = matrix.format.strip_bytes(matrix.depth);
   const int64_t columns = matrix.columns;
   const auto fill = [=](Tensor& tensor) {

@@ -84,8 +84,8 @@ Matrix Weights::convert(const Entry& entry, const RowChoice& choice) const {
   const int64_t row_bytes = entry.row_bytes;
   const int64_t blocks = row_bytes / type.block_bytes;
   const op::BlockMatrix matrix{type.format, blocks * type.format.depth, choice.count};
-  const auto write = [&type, row_bytes, blocks, choice, data = entry.tensor->data,
-                      mapped = mapped_](int64_t first, int count, uint8_t* strip) {
+  auto write = [&type, row_bytes, blocks, choice, data = entry.tensor->data, mapped = mapped_](
+                   int64_t first, int count, uint8_t* strip) {
     std::array<const uint8_t*, BlockFormat::kStrip> rows = {};
     for (int i = 0; i < count; ++i) {
       rows[i] =

@@ -57,9 +57,19 @@ struct BlockMicroKernels {
 
 BlockMicroKernels plain_block_micro_kernels();
 
+// a * b + c, rounded once. Where that would take libm, a double holds the product exactly, and
+// rounding the sum twice changes about one result in 2^29.
+inline float fused(float a, float b, float c) {
+#if defined(__hexagon__) || defined(__FP_FAST_FMAF)
+  return __builtin_fmaf(a, b, c);
+#else
+  return static_cast<float>((double{a} * b) + c);
+#endif
+}
+
 // One group's step of a sum, given the sum of its products of codes.
 inline float add_group(float sum, int32_t products, float scale, const RoundedRun& run, int group) {
-  return __builtin_fmaf(static_cast<float>(products + run.starts[group]), scale * run.scale, sum);
+  return fused(static_cast<float>(products + run.starts[group]), scale * run.scale, sum);
 }
 
 }  // namespace trivet::kernels

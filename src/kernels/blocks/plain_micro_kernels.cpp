@@ -40,7 +40,7 @@ void multiply(const BlockProduct& product) {
         float& sum = product.sums[row][column];
         sum = add_group(sum, products, scale, run, within / size);
         if (format.offsets) {
-          sum = __builtin_fmaf(weights.offset(first / size), run.sums[within / size], sum);
+          sum = fused(weights.offset(first / size), run.sums[within / size], sum);
         }
       }
     }
