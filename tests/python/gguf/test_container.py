@@ -41,7 +41,7 @@ def header(keys=(), tensors=(), counts=None):
         (header(), "has no tokenizer"),
         (header(counts=(0, HUGE)), f"{HUGE} keys should follow"),
         (header(counts=(HUGE, 0)), f"{HUGE} tensors should follow"),
-        (header([key("a", TEXT, "Q", HUGE)]), "key 'a': the file is cut short"),
+        (header([key("a", TEXT, "Q", HUGE)]), "key 'a': the GGUF file is cut short"),
         (header([key("a", ARRAY, "IQ", U32, HUGE)]), f"{HUGE} values should follow"),
         (header([key("a", ARRAY, "IQ", ARRAY, 1)]), "an array of arrays"),
         (header([key("a", 13, "B", 0)]), "no type of value numbered 13"),
