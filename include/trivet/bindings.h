@@ -17,7 +17,7 @@ struct BindingsData;
 namespace trivet {
 
 // For one thread at a time. Each call checks what it is given, and binds nothing if it throws.
-// Memory must be aligned for its elements, and no output's may overlap any other that is bound.
+// Memory must be aligned for its elements, and no output's or state's may overlap any other.
 class Bindings {
  public:
   // By default, of the first entry point.
@@ -38,6 +38,10 @@ class Bindings {
   void bind_output(std::string_view name, const Buffer& buffer);
   // To the tensor's elements, even if they are borrowed. Its type and shape must suit the output.
   void bind_output(std::string_view name, Tensor tensor);
+
+  // Runs with these Bindings keep a state in the buffer's first bytes, and leave the executor's own
+  // alone. It must be one that is updated in place, as a cache is. The shape is as for an input.
+  void bind_state(std::string_view name, const Buffer& buffer, std::optional<Shape> shape = {});
 
   // Has each run take, as that input, what the run before gave as that output. Binding the input
   // gives the next run its value instead, as the first needs.

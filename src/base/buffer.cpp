@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -56,7 +57,7 @@ bool is_dma_buf(int descriptor) {
 }  // namespace
 
 Buffer::Buffer(std::span<std::byte> bytes, Access access, std::shared_ptr<const void> owner)
-    : bytes_(bytes), access_(access), owner_(std::move(owner)) {
+    : bytes_(bytes), whole_(bytes), access_(access), owner_(std::move(owner)) {
   if (bytes.data() == nullptr && !bytes.empty()) {
     fail(ErrorCode::bad_argument, "a buffer of {} bytes has a null pointer", bytes.size());
   }
@@ -100,6 +101,34 @@ Buffer Buffer::map(int descriptor, Access access, size_t offset, size_t bytes) {
   buffer.offset_ = offset;
   buffer.is_dma_buf_ = is_dma_buf(descriptor);
   return buffer;
+}
+
+// Its size is sealed, so whoever maps it cannot make this process fault.
+Buffer Buffer::shared(size_t bytes) {
+  const Descriptor file(memfd_create("trivet", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file.is_open() ||
+      ftruncate(file.number(), static_cast<off_t>(std::max<size_t>(bytes, 1))) != 0 ||
+      fcntl(file.number(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    const std::string reason = std::generic_category().message(errno);
+    fail(ErrorCode::limit, "cannot make {} bytes of shared memory: {}", bytes, reason);
+  }
+  return map(file.number(), Access::read_write).part(0, bytes);
+}
+
+Buffer Buffer::part(size_t offset, size_t bytes) const {
+  if (offset > size() || bytes > size() - offset) {
+    fail(ErrorCode::bad_argument, "a buffer has {} bytes, too few for {} from offset {} on", size(),
+         bytes, offset);
+  }
+  Buffer result = *this;
+  result.bytes_ = bytes_.subspan(offset, bytes);
+  return result;
+}
+
+Buffer Buffer::whole() const {
+  Buffer result = *this;
+  result.bytes_ = whole_;
+  return result;
 }
 
 void Buffer::begin_use(Access access) const {

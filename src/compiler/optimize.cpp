@@ -46,7 +46,8 @@ Graph speed_up(const Graph& graph) {
   // A normalisation over channels has its usual spelling only now that they come last.
   result = passes::recognize(std::move(result));
   result = passes::fuse_integers(std::move(result));
-  return passes::gather_layers(finish(passes::fuse_layers(std::move(result))));
+  result = finish(passes::fuse_layers(std::move(result)));
+  return passes::gather_products(passes::gather_layers(std::move(result)));
 }
 
 }  // namespace

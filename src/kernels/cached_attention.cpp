@@ -1,6 +1,5 @@
 #include "kernels/cached_attention.h"
 
-#include "kernels/scalar_math.h"
 #include "kernels/scratch.h"
 
 namespace trivet::kernels {
@@ -8,53 +7,6 @@ namespace {
 
 constexpr int64_t kPage = CacheShape::kPage;
 constexpr int64_t kPart = Attending::kPart;
-constexpr float kMasked = -kInfinity;
-
-void fill(const MicroKernels& micro, Rows rows, Extent extent, float value) {
-  if (extent.columns > 0) {
-    micro.copy({.rows = {&value}, .repeated = true}, rows, extent);
-  }
-}
-
-// The weighted values of some keys, followed by the peak of their scores and their weights' total.
-class Partial {
- public:
-  Partial(float* data, int64_t depth)
-      : values_(data), depth_(depth), peak_(data[depth]), total_(data[depth + 1]) {}
-
-  void set(float peak, float total) const {
-    peak_ = peak;
-    total_ = total;
-  }
-
-  void join(const Partial& later) const {
-    if (peak_ == kMasked) {
-      __builtin_memcpy(values_, later.values_, (depth_ + 2) * sizeof(float));
-    } else if (later.peak_ != kMasked) {
-      const bool rises = later.peak_ > peak_;
-      const float lower = activate({UnaryFunction::exp}, -__builtin_fabsf(later.peak_ - peak_));
-      const float own = rises ? lower : 1;
-      const float other = rises ? 1 : lower;
-      for (int64_t i = 0; i < depth_; ++i) {
-        values_[i] = (values_[i] * own) + (later.values_[i] * other);
-      }
-      set(rises ? later.peak_ : peak_, (total_ * own) + (later.total_ * other));
-    }
-  }
-
-  void finish(float* result) const {
-    const float factor = 1 / total_;
-    for (int64_t i = 0; i < depth_; ++i) {
-      result[i] = values_[i] * factor;
-    }
-  }
-
- private:
-  float* values_;
-  int64_t depth_;
-  float& peak_;
-  float& total_;
-};
 
 // Its rows are the heads of one group, token by token.
 struct Workspace {
@@ -120,8 +72,8 @@ class Group {
       score(keys, first);
     }
     mask(keys.first, columns);
-    fill(micro_, {space_.peaks}, {1, rows_}, kMasked);
-    fill(micro_, {space_.totals}, {1, rows_}, 0);
+    fill_rows(micro_, {space_.peaks}, {1, rows_}, kHiddenScore);
+    fill_rows(micro_, {space_.totals}, {1, rows_}, 0);
     micro_.continue_softmax(
         {space_.scores, {rows_, columns}, space_.peaks, space_.totals, space_.factors});
     for (int64_t first = keys.first; first < keys.last; first += kPage) {
@@ -140,22 +92,12 @@ class Group {
     return keys_at(position) + shape_.cache.half_page();
   }
 
-  // By the half page in scratch, a panel at a time.
-  void multiply(const PanelProduct& whole) const {
-    const int64_t width = shape_.layout.width;
-    for (int64_t column = 0; column < whole.extent.columns; column += width) {
-      PanelProduct panel = whole;
-      panel.extent.columns = lesser(width, whole.extent.columns - column);
-      panel.b = whole.b.from(0, column);
-      panel.addend = whole.addend.from(0, column);
-      panel.c = whole.c.from(0, column);
-      micro_.multiply_panel(panel);
-    }
-  }
+  // By the half page in scratch.
+  void multiply(const PanelProduct& whole) const { multiply_page(micro_, shape_.layout, whole); }
 
   void score(Span keys, int64_t first) const {
     micro_.blocks.from_halves(
-        keys_at(first), space_.page, shape_.cache.half_page(),
+        {keys_at(first)}, {space_.page}, {1, shape_.cache.half_page()},
         first + kPage < keys.last ? keys_at(first + kPage) : values_at(keys.first));
     multiply({.extent = {rows_, lesser(kPage, keys.last - first)},
               .depth = shape_.cache.depth,
@@ -168,9 +110,10 @@ class Group {
     for (int64_t i = 0; i < positions_.size(); ++i) {
       const Span seen = shape_.keys_seen_at(positions_.first + i);
       const Rows scores = space_.scores.from(i * shape_.heads);
-      fill(micro_, scores, {shape_.heads, lesser(seen.first - first_key, columns)}, kMasked);
+      fill_rows(micro_, scores, {shape_.heads, lesser(seen.first - first_key, columns)},
+                kHiddenScore);
       const int64_t end = lesser(greater<int64_t>(seen.last - first_key, 0), columns);
-      fill(micro_, scores.from(0, end), {shape_.heads, columns - end}, kMasked);
+      fill_rows(micro_, scores.from(0, end), {shape_.heads, columns - end}, kHiddenScore);
     }
   }
 
@@ -178,7 +121,7 @@ class Group {
     const int64_t depth = shape_.cache.depth;
     const int64_t count = lesser(kPage, keys.last - first);
     micro_.blocks.from_halves(
-        values_at(first), space_.page, count * depth,
+        {values_at(first)}, {space_.page}, {1, count * depth},
         first + kPage < keys.last ? values_at(first + kPage) : keys_at(first + kPage));
     multiply({.extent = {rows_, depth},
               .depth = count,
@@ -220,7 +163,7 @@ Fault Rotate::run(const Task& task) const {
     const ConstRows x = ConstRows{task.data(input), depth}.from(token * heads);
     const Rows y = Rows{task.data(output), depth}.from(token * heads);
     task.micro->blocks.rotate({x, task.data(cosines) + (token * pairs),
-                               task.data(sines) + (token * pairs), y, heads, pairs});
+                               task.data(sines) + (token * pairs), y, heads, pairs, neighbours});
     if (depth > 2 * pairs && x.data != y.data) {
       task.micro->copy({x.from(0, 2 * pairs)}, y.from(0, 2 * pairs), {heads, depth - (2 * pairs)});
     }

@@ -2,7 +2,7 @@
 // attending to that. How full the cache is comes from an operand, so a new token binds nothing.
 #pragma once
 
-#include "kernels/panels.h"
+#include "kernels/attention_parts.h"
 
 namespace trivet::kernels {
 
@@ -14,6 +14,7 @@ struct Rotate {
   int64_t heads = 0;
   int64_t depth = 0;
   int64_t pairs = 0;
+  bool neighbours = false;
 
   int64_t tasks() const { return tokens.pieces(); }
   Footprint footprint() const;
@@ -22,7 +23,7 @@ struct Rotate {
 
 // As op::CachedAttention lays it out.
 struct CacheShape {
-  static constexpr int64_t kPage = 64;
+  static constexpr int64_t kPage = kKeysInAPage;
 
   int64_t pages = 0;
   int64_t groups = 0;
@@ -56,10 +57,9 @@ struct ExtendCache {
   Fault run(const Task& task) const;
 };
 
-// Keys are taken in parts that start at multiples of kPart. Each part has a softmax of its own, and
-// the parts are joined in order, so that a result's bits are the same however the work is cut.
+// Parts start at multiples of kPart.
 struct Attending {
-  static constexpr int64_t kPart = 4 * CacheShape::kPage;
+  static constexpr int64_t kPart = kKeysInAPart;
 
   CacheShape cache;
   int64_t heads = 0;  // of one group
@@ -67,8 +67,7 @@ struct Attending {
   PanelLayout layout;
   float scale = 1;
 
-  // What a part gives for one head: its weighted values, its peak and its total.
-  int64_t partial_floats() const { return cache.depth + 2; }
+  int64_t partial_floats() const { return Partial::floats(cache.depth); }
   int64_t parts() const { return ceil_divide(cache.pages * CacheShape::kPage, kPart); }
   int64_t all_partial_floats() const { return parts() * cache.groups * heads * partial_floats(); }
 

@@ -20,6 +20,7 @@
 #include "kernels/integer/reduction.h"
 #include "kernels/integer/winograd.h"
 #include "kernels/integer_lstm.h"
+#include "kernels/masked_attention.h"
 #include "kernels/matmul.h"
 #include "kernels/movement.h"
 #include "kernels/pool.h"
@@ -53,7 +54,8 @@ using Catalogue =
                IntegerDepthwise, IntegerBinary, Lookup, IntegerResample, IntegerPool,
                IntegerSoftmax, IntegerArgExtreme, Winograd, Separable, DirectConvolution, Chain,
                ByteDepthwise, IntegerWinograd, RoundRows, BlockMatMul, BlockGather, Rotate,
-               ExtendCache, CachedAttention, AttendToParts, JoinParts>;
+               ExtendCache, CachedAttention, AttendToParts, JoinParts, Scatter, MaskedAttention,
+               JoinMaskedParts>;
 
 template <class Kernel>
 Command make_command(const Kernel& kernel, const Locations& operands) {

@@ -131,6 +131,16 @@ Footprint Cast::footprint() const {
 
 Fault Cast::run(const Task& task) const {
   const Span span = elements[task.index];
+  if (from == DataType::f16 && to == DataType::f32) {
+    const uint16_t* x = task.data<uint16_t>(input) + span.first;
+    task.micro->blocks.from_halves({x}, {task.data(output) + span.first}, {1, span.size()}, x);
+    return {};
+  }
+  if (from == DataType::f32 && to == DataType::f16) {
+    task.micro->blocks.to_halves(task.data(input) + span.first,
+                                 task.data<uint16_t>(output) + span.first, span.size());
+    return {};
+  }
   with_element_type(from, [&]<class From>(From) {
     with_element_type(to, [&]<class To>(To) {
       const From* x = task.data<From>(input);

@@ -82,6 +82,23 @@ Fault gather(const Gather& kernel, const Task& task) {
   return {};
 }
 
+template <int64_t kBytes>
+Fault scatter(const Scatter& kernel, const Task& task) {
+  const int64_t bytes = kBytes != 0 ? kBytes : kernel.slice_bytes;
+  const int64_t size = kernel.axis_size;
+  const auto* indices = task.data<int64_t>(Scatter::indices);
+  const std::byte* x = task.operands[Scatter::updates];
+  std::byte* y = task.operands[Scatter::later];
+  for (int64_t i = 0; i < kernel.index_count; ++i) {
+    const int64_t index = indices[i];
+    if (const Fault fault = check_index(index, -size, size); fault.happened) {
+      return fault;
+    }
+    __builtin_memmove(y + ((index < 0 ? index + size : index) * bytes), x + (i * bytes), bytes);
+  }
+  return {};
+}
+
 // y = weight * x, added to what y holds unless this is the first tap.
 void add_tap(const MicroKernels& micro, const float* x, const float& weight, bool first, float* y,
              int64_t count) {
@@ -127,6 +144,20 @@ Footprint Gather::footprint() const {
 
 Fault Gather::run(const Task& task) const {
   return slice_bytes == sizeof(float) ? gather<sizeof(float)>(*this, task) : gather<0>(*this, task);
+}
+
+Footprint Scatter::footprint() const {
+  return {.operands = {reads(axis_size * slice_bytes, 1), reads(index_count, sizeof(int64_t)),
+                       reads(index_count * slice_bytes, 1), writes(axis_size * slice_bytes, 1)},
+          .touched_bytes = times(index_count, (2 * slice_bytes) + sizeof(int64_t))};
+}
+
+Fault Scatter::run(const Task& task) const {
+  if (task.operands[earlier] != task.operands[later]) {
+    __builtin_memmove(task.operands[later], task.operands[earlier], axis_size * slice_bytes);
+  }
+  return slice_bytes == sizeof(uint16_t) ? scatter<sizeof(uint16_t)>(*this, task)
+                                         : scatter<0>(*this, task);
 }
 
 Footprint GatherElements::footprint() const {

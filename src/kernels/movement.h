@@ -31,6 +31,19 @@ struct Gather {
   Fault run(const Task& task) const;
 };
 
+// The later array is the earlier one, with later[indices[i], :] = updates[i, :] in order of i. The
+// two are copied only if they differ. A negative int64 index counts from the end.
+struct Scatter {
+  enum Operand { earlier, indices, updates, later };
+  int64_t axis_size = 0;
+  int64_t index_count = 0;
+  int64_t slice_bytes = 0;
+
+  static int64_t tasks() { return 1; }
+  Footprint footprint() const;
+  Fault run(const Task& task) const;
+};
+
 // Each output is the input at the same place, except along one axis, where its int64 index
 // says. The walk's strides for the input leave that axis out.
 struct GatherElements {

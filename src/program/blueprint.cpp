@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ops/op_kind.h"
+#include "trivet/operators/indexing.h"
 #include "trivet/operators/shape.h"
 
 namespace trivet {
@@ -47,7 +48,10 @@ bool is_updated_in_place(const Graph& graph, const GraphState& state) {
   const std::optional<size_t> updated =
       writer ? writer->op().kind().traits.updated_operand : std::nullopt;
   const auto reads = [](Node node) { return !node.op().is<op::ShapeOf>(); };
-  return writer && updated && writer->input(*updated) == state.value &&
+  // To repeat a failed run must give what one run gives.
+  const auto* scatter = writer ? writer->op().as<op::ScatterNd>() : nullptr;
+  const bool accumulates = scatter != nullptr && scatter->combine;
+  return writer && updated && !accumulates && writer->input(*updated) == state.value &&
          writer->outputs().back() == state.next &&
          std::ranges::count_if(state.value.consumers(), reads) == 1 &&
          count_exits(graph, state.value) == 0 && count_exits(graph, state.next) == 1;

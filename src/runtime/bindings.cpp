@@ -23,23 +23,24 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
 
 // Here and not as each is bound, so that a caller may exchange two buffers between runs.
 void expect_no_overlap(const BindingsData& data) {
-  for (const OutputBinding& output : data.output_bindings) {
-    if (!output.buffer) {
-      continue;
-    }
-    const auto expect_apart = [&](const std::byte* start, size_t bytes, const char* role,
-                                  const std::string& name) {
-      if (overlap({output.buffer->data(), output.buffer->size()}, {start, bytes})) {
-        fail(ErrorCode::bad_argument, "the buffer of output '{}' overlaps that of {} '{}'",
-             output.info->name, role, name);
-      }
+  const auto role_of = [&](const OutputBinding* binding) {
+    const auto is_it = [&](const OutputBinding& output) { return &output == binding; };
+    return std::ranges::any_of(data.output_bindings, is_it) ? "output" : "state";
+  };
+  for (const OutputBinding* written : data.written) {
+    const std::span<const std::byte> bytes(written->buffer->data(), written->buffer->size());
+    const auto refuse = [&](const char* role, const std::string& name) {
+      fail(ErrorCode::bad_argument, "the buffer of {} '{}' overlaps that of {} '{}'",
+           role_of(written), written->info->name, role, name);
     };
     for (const auto& [name, tensor] : data.inputs) {
-      expect_apart(tensor.data(), tensor.byte_size(), "input", name);
+      if (overlap(bytes, {tensor.data(), tensor.byte_size()})) {
+        refuse("input", name);
+      }
     }
-    for (const OutputBinding& other : data.output_bindings) {
-      if (other.buffer && &other != &output) {
-        expect_apart(other.buffer->data(), other.buffer->size(), "output", other.info->name);
+    for (const OutputBinding* other : data.written) {
+      if (other != written && overlap(bytes, {other->buffer->data(), other->buffer->size()})) {
+        refuse(role_of(other), other->info->name);
       }
     }
   }
@@ -63,11 +64,37 @@ void for_each_buffer(const BindingsData& data, const Visit& visit) {
       visit(*input.buffer, Access::read);
     }
   }
-  for (const OutputBinding& output : data.output_bindings) {
-    if (output.buffer) {
-      visit(*output.buffer, Access::read_write);
-    }
+  for (const OutputBinding* written : data.written) {
+    visit(*written->buffer, Access::read_write);
   }
+}
+
+void note_written(BindingsData& data, const OutputBinding* binding) {
+  if (std::ranges::count(data.written, binding) == 0) {
+    data.written.push_back(binding);
+  }
+  data.is_checked = false;
+}
+
+// That which is given, or else the declared one. The buffer must have room for it.
+Shape shape_in(const Buffer& buffer, std::optional<Shape> shape, const TensorInfo& info,
+               const char* role) {
+  if (!shape && info.shape) {
+    shape = to_shape(*info.shape);
+  }
+  if (!shape) {
+    fail(ErrorCode::bad_argument, "{} '{}' is {}, so its buffer needs a shape", role, info.name,
+         to_string(ValueType{info.dtype, info.shape}));
+  }
+  expect_room(buffer, info.dtype, *shape, role, info.name);
+  return std::move(*shape);
+}
+
+void expect_writable(const Buffer& buffer, const TensorInfo& info, const char* role) {
+  if (buffer.access() == Access::read) {
+    fail(ErrorCode::bad_argument, "the buffer of {} '{}' is read-only", role, info.name);
+  }
+  expect_aligned(buffer.data(), info, role);
 }
 
 [[noreturn]] void refuse_buffer_with_feedback(const TensorInfo& output) {
@@ -80,7 +107,10 @@ void for_each_buffer(const BindingsData& data, const Visit& visit) {
 BindingsData::Use::Use(BindingsData& data) : data_(data) {
   try {
     feed_back(data);
-    expect_no_overlap(data);
+    if (!data.is_checked) {
+      expect_no_overlap(data);
+      data.is_checked = true;
+    }
     for_each_buffer(data, [this](const Buffer& buffer, Access access) {
       buffer.begin_use(access);
       ++begun_;
@@ -126,6 +156,7 @@ Bindings::Bindings(Program program, std::string_view entry_point) {
   const EntryPoint& chosen = program.entry_point(entry_point);
   data_ = std::make_unique<BindingsData>(BindingsData{std::move(program), chosen});
   data_->input_notes.resize(chosen.inputs.size());
+  data_->states.resize(data_->program.states().size());
   for (const TensorInfo& info : chosen.outputs) {
     data_->output_bindings.push_back({&info});
   }
@@ -142,20 +173,14 @@ void Bindings::bind_input(std::string_view name, Tensor tensor) {
   expect_aligned(tensor.data(), info, "input");
   data_->tensor_of_input(index) = std::move(tensor);
   data_->input_notes[index] = {};
+  data_->is_checked = false;
 }
 
 void Bindings::bind_input(std::string_view name, const Buffer& buffer, std::optional<Shape> shape) {
   const size_t index = find_name(data_->entry_point.inputs, name, "input");
   const TensorInfo& info = data_->entry_point.inputs[index];
-  if (!shape && info.shape) {
-    shape = to_shape(*info.shape);
-  }
-  if (!shape) {
-    fail(ErrorCode::bad_argument, "input '{}' is {}, so its buffer needs a shape", name,
-         to_string(ValueType{info.dtype, info.shape}));
-  }
-  expect_room(buffer, info.dtype, *shape, "input", name);
-  bind_input(name, Tensor::borrow(info.dtype, std::move(*shape), buffer.data(), buffer.owner()));
+  bind_input(name, Tensor::borrow(info.dtype, shape_in(buffer, std::move(shape), info, "input"),
+                                  buffer.data(), buffer.owner()));
   data_->input_notes[index].buffer = buffer;
 }
 
@@ -163,17 +188,15 @@ void Bindings::bind_output(std::string_view name, const Buffer& buffer) {
   OutputBinding& output =
       data_->output_bindings[find_name(data_->entry_point.outputs, name, "output")];
   const TensorInfo& info = *output.info;
-  if (buffer.access() == Access::read) {
-    fail(ErrorCode::bad_argument, "the buffer of output '{}' is read-only", name);
-  }
+  expect_writable(buffer, info, "output");
   if (output.feeds) {
     refuse_buffer_with_feedback(info);
   }
-  expect_aligned(buffer.data(), info, "output");
   if (const std::optional<Shape> shape = info.shape ? to_shape(*info.shape) : std::nullopt) {
     expect_room(buffer, info.dtype, *shape, "output", name);
   }
   output.buffer = buffer;
+  note_written(*data_, &output);
 }
 
 void Bindings::bind_output(std::string_view name, Tensor tensor) {
@@ -182,6 +205,23 @@ void Bindings::bind_output(std::string_view name, Tensor tensor) {
   expect_fit(tensor, info.dtype, info.shape, info.name, "output");
   const std::span bytes(tensor.data(), tensor.byte_size());
   bind_output(name, Buffer::writable(bytes, std::make_shared<Tensor>(std::move(tensor))));
+}
+
+void Bindings::bind_state(std::string_view name, const Buffer& buffer, std::optional<Shape> shape) {
+  const ProgramData& program = data_->program.data();
+  const size_t index = find_name(program.states, name, "state");
+  const TensorInfo& info = program.states[index];
+  if (!program.states_in_place[index]) {
+    fail(ErrorCode::bad_argument, "state '{}' is not updated in place, so it cannot be bound",
+         name);
+  }
+  expect_writable(buffer, info, "state");
+  const Shape sizes = shape_in(buffer, std::move(shape), info, "state");
+  expect_fit(Tensor::borrow(info.dtype, sizes, buffer.data()), info.dtype, info.shape, name,
+             "state");
+  State& state = data_->states[index].emplace(info, nullptr, true);
+  state.borrow(buffer, sizes);
+  note_written(*data_, state.binding());
 }
 
 void Bindings::feed_back(std::string_view output, std::string_view input) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/demand.h"
+#include "runtime/state.h"
 #include "trivet/bindings.h"
 
 namespace trivet {
@@ -36,6 +36,9 @@ struct BindingsData {
   std::vector<Input> input_notes;              // for each of the entry point's
   std::vector<OutputBinding> output_bindings;  // likewise
   NamedTensors outputs;
+  std::vector<std::optional<State>> states;   // for each of the program's; absent unless bound
+  std::vector<const OutputBinding*> written;  // the outputs and states that have buffers
+  bool is_checked = false;                    // for overlaps, since the last was bound
 
   Tensor& tensor_of_input(size_t index);
   void note_success();

@@ -17,13 +17,16 @@ bool is_aligned(const Tensor& tensor) {
 EntryRunner::EntryRunner(const ProgramData& data, size_t index, std::vector<State>& states)
     : interface_(data.entry_points[index]),
       entry_(data.entries[index]),
-      states_(states),
+      own_states_(states),
       frame_(entry_.routine) {}
 
 void EntryRunner::run(const Request& request, Workspace& workspace) {
   workspace.whereabouts.residents.clear();
+  states_.clear();
   for (const size_t place : entry_.states) {
-    states_[place].prepare(workspace.whereabouts);
+    const bool is_bound = place < request.states.size() && request.states[place];
+    states_.push_back(is_bound ? &*request.states[place] : &own_states_[place]);
+    states_.back()->prepare(workspace.whereabouts);
   }
   Frame::Call call(frame_);
   set_inputs(request.inputs, call);
@@ -68,8 +71,8 @@ void EntryRunner::set_inputs(const NamedTensors& inputs, Frame::Call& call) {
            to_string(ValueType{info.dtype, info.shape}));
     }
   }
-  for (size_t i = 0; i < entry_.states.size(); ++i) {
-    call.input(given.size() + i).tensor = states_[entry_.states[i]].current();
+  for (size_t i = 0; i < states_.size(); ++i) {
+    call.input(given.size() + i).tensor = states_[i]->current();
   }
 }
 
@@ -92,8 +95,8 @@ void EntryRunner::choose_destinations(const Request& request) {
       destinations_[i] = &next++->tensor;
     }
   }
-  for (const size_t place : entry_.states) {
-    destinations_.push_back(&states_[place].next());
+  for (State* state : states_) {
+    destinations_.push_back(&state->next());
   }
 }
 
@@ -117,8 +120,8 @@ void EntryRunner::set_demand(const Request& request) {
       demand_.bound[routine.outputs[i].slot] = &request.bindings[i];
     }
   }
-  for (size_t i = 0; i < entry_.states.size(); ++i) {
-    if (const OutputBinding* binding = states_[entry_.states[i]].binding()) {
+  for (size_t i = 0; i < states_.size(); ++i) {
+    if (const OutputBinding* binding = states_[i]->binding()) {
       demand_.bound.resize(routine.slot_count);
       demand_.bound[routine.outputs[wanted_.size() + i].slot] = binding;
     }
@@ -154,12 +157,8 @@ void EntryRunner::copy_the_rest(const Request& request, Frame::Call& call,
 }
 
 void EntryRunner::advance_states() {
-  for (const size_t place : entry_.states) {
-    states_[place].check_next();
-  }
-  for (const size_t place : entry_.states) {
-    states_[place].advance();
-  }
+  std::ranges::for_each(states_, &State::check_next);
+  std::ranges::for_each(states_, &State::advance);
 }
 
 }  // namespace trivet

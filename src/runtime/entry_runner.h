@@ -18,6 +18,7 @@ class EntryRunner {
     NamedTensors& outputs;                    // it may be `inputs`
     std::span<const std::string> wanted;      // empty for all
     std::span<const OutputBinding> bindings;  // for each output, or empty
+    std::span<std::optional<State>> states;   // for each state, or empty: what stands in for it
   };
 
   EntryRunner(const ProgramData& data, size_t index, std::vector<State>& states);
@@ -34,7 +35,8 @@ class EntryRunner {
 
   const EntryPoint& interface_;
   const Entry& entry_;
-  std::vector<State>& states_;
+  std::vector<State>& own_states_;
+  std::vector<State*> states_;  // the entry point's, for the run in hand
   Frame frame_;
   Demand demand_;
   std::vector<bool> wanted_;           // for each output

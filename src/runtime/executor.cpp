@@ -132,8 +132,9 @@ struct Executor::Impl {
              name, options.entry_point);
       }
       run(bindings.entry_point,
-          {bindings.inputs, bindings.outputs, options.outputs, bindings.output_bindings}, options,
-          &bindings);
+          {bindings.inputs, bindings.outputs, options.outputs, bindings.output_bindings,
+           bindings.states},
+          options, &bindings);
       bindings.note_success();
     });
   }

@@ -49,6 +49,11 @@ void State::set_zeros(const Shape& shape) {
   note_written(true);
 }
 
+void State::borrow(const Buffer& buffer, const Shape& shape) {
+  current_.tensor.refer_to(info_->dtype, shape, buffer.data(), buffer.owner());
+  binding_.buffer = buffer.part(0, current_.tensor.byte_size());
+}
+
 void State::note_written(bool all_zeros) {
   was_lost_ = false;
   if (in_place_) {

@@ -24,6 +24,8 @@ class State {
   Tensor get();
   void set(const Tensor& value);
   void set_zeros(const Shape& shape);
+  // For one on the host that is updated in place: its elements are the buffer's from now on.
+  void borrow(const Buffer& buffer, const Shape& shape);
 
   // Before a run, which may take `current` and `next` for tensors like any others. Throws
   // `device_lost` if the state has been lost.

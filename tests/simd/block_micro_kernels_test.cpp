@@ -112,13 +112,14 @@ TEST_P(MicroKernelTest, ConvertsHalvesAndRotates) {
       x[0] = std::array{1e-6F, 65520.0F, 1 + 0x1p-11F}[width % 3];
       auto* halves = memory.integers<uint16_t>(width);
       micro.blocks.to_halves(x, halves, width);
-      micro.blocks.from_halves(halves, memory.floats(width), width, halves);
+      micro.blocks.from_halves({halves, 0}, memory.rows({2, width}), {2, width}, halves);
 
       const Rows heads = memory.rows({3, 2 * width});
       const float* cosines = memory.floats(width);
       const float* sines = memory.floats(width);
       const Rows y = width % 2 == 0 ? heads : memory.rows({3, 2 * width});
       micro.blocks.rotate({heads, cosines, sines, y, 3, width});
+      micro.blocks.rotate({heads, cosines, sines, memory.rows({3, 2 * width}), 3, width, true});
     };
     ASSERT_TRUE(agrees(call, 0)) << width;
   }

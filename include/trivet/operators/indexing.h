@@ -36,7 +36,8 @@ struct ScatterElements {
   std::optional<BinaryFunction> combine = std::nullopt;
 };
 
-// (x, indices, updates), likewise.
+// (x, indices, updates), likewise. Without `combine`, it updates a state in place if nothing else
+// reads that.
 struct ScatterNd {
   static const OpKind kind;
   std::optional<BinaryFunction> combine = std::nullopt;

@@ -39,6 +39,7 @@ struct BlockGather {
 // embedding. Elements i and pairs + i of each head turn by angle i, and any after those stay.
 struct Rotate {
   static const OpKind kind;
+  bool neighbours = false;  // the pairs are elements 2 * i and 2 * i + 1 instead
 };
 
 // (query [tokens, heads, depth], key [tokens, groups, depth], value [tokens, groups, depth],
@@ -52,6 +53,20 @@ struct CachedAttention {
   static constexpr int64_t kPage = 64;
   float scale = 1;
   int64_t window = 0;  // how many keys a query sees at most, its own included; 0 for all
+};
+
+// (query [batch, tokens, heads, depth], key: float16 [batch, positions, groups, depth],
+//  value: float16 [batch, positions, groups, value depth],
+//  [mask: float16 [batch or 1, tokens, keys]], [sinks [heads]])
+// -> [batch, tokens, heads, value depth]: attention over a cache whose order is the caller's.
+// The mask is added to the scores of the first `keys` positions, and no others are seen. Keys that
+// it hides with -infinity cost little, and a query that sees none gives zeros. A sink is one more
+// score, whose value is zeros.
+struct MaskedAttention {
+  static const OpKind kind;
+  enum Operand { query, key, value, mask, sinks };
+  float scale = 1;
+  float cap = 0;  // unless it is 0, a scaled score s becomes cap * tanh(s / cap)
 };
 
 }  // namespace trivet::op

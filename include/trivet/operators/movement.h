@@ -26,6 +26,15 @@ struct Slice {
   static const OpKind kind;
 };
 
+// (x) -> `shape`, read from the list of x's elements: from `offset` on, and `strides` apart along
+// each axis. It takes no work where those elements are neighbours, in order.
+struct Strided {
+  static const OpKind kind;
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;  // none is negative
+  int64_t offset = 0;
+};
+
 // (x, sizes): x broadcast with that shape.
 struct Expand {
   static const OpKind kind;

@@ -14,8 +14,15 @@ void lower_rotate(Emitter& emitter) {
   emitter.emit(kernels::Rotate{.tokens = emitter.split(x[0], x[1] * x[2]),
                                .heads = x[1],
                                .depth = x[2],
-                               .pairs = emitter.operand(1).shape[1]},
+                               .pairs = emitter.operand(1).shape[1],
+                               .neighbours = emitter.op().as<op::Rotate>()->neighbours},
                {emitter.input(0), emitter.input(1), emitter.input(2), emitter.output_over({0})});
+}
+
+// Enough rows to outweigh widening each page, and few enough for their scores to stay in cache.
+kernels::Split split_tokens(int64_t tokens, int64_t heads) {
+  constexpr int64_t kRowsAtOnce = 16 * kernels::kTileRows;
+  return {tokens, std::clamp<int64_t>(kRowsAtOnce / heads, 1, std::max<int64_t>(tokens, 1))};
 }
 
 void lower_cached_attention(Emitter& emitter) {
@@ -43,17 +50,46 @@ void lower_cached_attention(Emitter& emitter) {
     emitter.emit(kernels::JoinParts{shape}, {partials, start, result});
     return;
   }
-  // Enough to outweigh widening each page, and few enough for their scores to stay in cache.
-  constexpr int64_t kRowsAtOnce = 16 * kernels::kTileRows;
-  const int64_t piece =
-      std::clamp<int64_t>(kRowsAtOnce / shape.heads, 1, std::max<int64_t>(tokens, 1));
-  emitter.emit(kernels::CachedAttention{shape, {tokens, piece}},
+  emitter.emit(kernels::CachedAttention{shape, split_tokens(tokens, shape.heads)},
                {emitter.input(query), extended, start, result});
+}
+
+void lower_masked_attention(Emitter& emitter) {
+  using enum op::MaskedAttention::Operand;
+  const op::MaskedAttention& attention = *emitter.op().as<op::MaskedAttention>();
+  const Shape& queries = emitter.operand(query).shape;
+  const Shape& values = emitter.operand(value).shape;
+  const int64_t heads = queries[2] / values[2];
+  const kernels::Teams teams{.batches = queries[0],
+                             .groups = values[2],
+                             .heads = heads,
+                             .tokens = split_tokens(queries[1], heads),
+                             .keys = emitter.has(mask) ? emitter.operand(mask).shape[2] : values[1],
+                             .value_depth = values[3]};
+  const bool apart = emitter.threads() > 1 && teams.parts() > 1 && teams.tokens.pieces() == 1 &&
+                     teams.count() < 4 * emitter.threads();
+  const Location result = emitter.output();
+  const Location written = apart ? emitter.temporary({teams.partial_floats()}) : result;
+  emitter.emit(kernels::MaskedAttention{.teams = teams,
+                                        .depth = queries[3],
+                                        .positions = values[1],
+                                        .layout = emitter.target().panels(),
+                                        .scale = attention.scale,
+                                        .cap = attention.cap,
+                                        .shares_mask = emitter.has(mask) &&
+                                                       emitter.operand(mask).shape[0] == 1,
+                                        .apart = apart},
+               {emitter.input(query), emitter.input(key), emitter.input(value), emitter.input(mask),
+                emitter.input(sinks), written});
+  if (apart) {
+    emitter.emit(kernels::JoinMaskedParts{teams}, {written, emitter.input(sinks), result});
+  }
 }
 
 constexpr std::array kRules = {
     Rule{&op::Rotate::kind, lower_rotate},
     Rule{&op::CachedAttention::kind, lower_cached_attention},
+    Rule{&op::MaskedAttention::kind, lower_masked_attention},
 };
 
 }  // namespace

@@ -57,6 +57,15 @@ void lower_slice(Emitter& emitter) {
   read_strided(emitter, emitter.result().shape, strides, first);
 }
 
+std::string decline_strided(Node node) {
+  return node.output().rank() <= kernels::kMaxAxes ? "" : "it has too many axes";
+}
+
+void lower_strided(Emitter& emitter) {
+  const op::Strided& view = *emitter.op().as<op::Strided>();
+  read_strided(emitter, view.shape, view.strides, view.offset);
+}
+
 void lower_expand(Emitter& emitter) {
   const Shape& shape = emitter.result().shape;
   read_strided(emitter, shape, broadcast_strides(emitter.operand(0).shape, shape.size()));
@@ -138,6 +147,22 @@ void lower_gather_elements(Emitter& emitter) {
                               .axis_stride = axis_stride,
                               .element_size = static_cast<int32_t>(size_of(result.dtype))},
       {emitter.input(0), indices.location, emitter.output()});
+}
+
+std::string decline_scatter(Node node) {
+  const Value indices = node.input(1);
+  const bool replaces_slices =
+      !node.op().as<op::ScatterNd>()->combine && indices.has_rank() && indices.shape().back() == 1;
+  return replaces_slices ? "" : "its kernel only replaces slices of the first axis";
+}
+
+void lower_scatter(Emitter& emitter) {
+  const BoundValue& result = emitter.result();
+  const Location indices = emitter.input_as_int64(1);
+  emitter.emit(kernels::Scatter{.axis_size = result.shape[0],
+                                .index_count = emitter.operand(1).size,
+                                .slice_bytes = result.bytes() / result.shape[0]},
+               {emitter.input(0), indices, emitter.input(2), emitter.output_over({0})});
 }
 
 // Makes one axis of x anew: as a gather, or with `weights` as a blend of several slices.
@@ -258,11 +283,13 @@ constexpr std::array kRules = {
     Rule{&op::Flatten::kind, lower_reshape},
     Rule{&op::Transpose::kind, lower_transpose},
     Rule{&op::Slice::kind, lower_slice},
+    Rule{&op::Strided::kind, lower_strided, decline_strided},
     Rule{&op::Expand::kind, lower_expand},
     Rule{&op::Tile::kind, lower_tile, decline_tile},
     Rule{&op::Concat::kind, lower_concat},
     Rule{&op::Gather::kind, lower_gather},
     Rule{&op::GatherElements::kind, lower_gather_elements},
+    Rule{&op::ScatterNd::kind, lower_scatter, decline_scatter},
     Rule{&op::Resize::kind, lower_resize, decline_resize},
     Rule{&op::Pad::kind, lower_pad},
 };

@@ -4,7 +4,6 @@
 
 #include "backend/remote/remote_resident.h"
 #include "base/error.h"
-#include "base/shared_memory.h"
 
 namespace trivet::remote {
 
@@ -83,7 +82,7 @@ const Object& RemoteDevice::Turn::window(uint64_t bytes) const {
     // Never the old memory, which a process that was lost, or a fork's parent, may still write.
     device_.shared_window_.reset();
     const Buffer& memory =
-        device_.shared_window_.emplace(make_shared_memory(std::max<uint64_t>(bytes, 1)));
+        device_.shared_window_.emplace(Buffer::shared(std::max<uint64_t>(bytes, 1)));
     std::optional<Mapping> mapping = client().map(memory, interruption_);
     if (!mapping) {
       fail(ErrorCode::limit, "it cannot map {} bytes of shared memory", bytes);

@@ -35,8 +35,9 @@ std::optional<device::Binding> find_in_place(std::span<const std::byte> bytes, b
   }
   for (const Buffer* buffer : whereabouts.buffers) {
     if (contains({buffer->data(), buffer->size()}, bytes)) {
-      if (const Mapping* mapping = turn.import(*buffer)) {
-        return {{mapping->object.handle(), mapping->start + (bytes.data() - buffer->data())}};
+      const Buffer whole = buffer->whole();
+      if (const Mapping* mapping = turn.import(whole)) {
+        return {{mapping->object.handle(), mapping->start + (bytes.data() - whole.data())}};
       }
     }
   }

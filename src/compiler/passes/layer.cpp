@@ -97,7 +97,8 @@ std::optional<Layer> Layer::of(Node node) {
   }
   const auto* binary = op.as<op::Binary>();
   const bool is_layer = op.is<op::Conv>() || op.is<op::ConvTranspose>() || op.is<op::MatMul>() ||
-                        op.is<op::LayerNorm>() || op.is<op::GroupNorm>() ||
+                        op.is<op::BlockMatMul>() || op.is<op::LayerNorm>() ||
+                        op.is<op::GroupNorm>() ||
                         (binary != nullptr && binary->function <= BinaryFunction::maximum);
   return is_layer && node.output().dtype() == DataType::f32 ? std::optional(Layer(node))
                                                             : std::nullopt;
@@ -159,7 +160,7 @@ bool Layer::absorb(Node next) {
   } else if (const auto* binary = next.op().as<op::Binary>()) {
     const bool other_first = next.input(1) == result_;
     const Value other = next.input(other_first ? 0 : 1);
-    const bool is_open = op_.is<op::LayerNorm>() || activated(op_, {});
+    const bool is_open = op_.is<op::LayerNorm>() || op_.is<op::BlockMatMul>() || activated(op_, {});
     absorbed =
         is_open && !op_.is<op::Binary>() && is_binary(next.output(), binary->function) &&
         (absorb_affine(binary->function, other, other_first) ||
@@ -210,7 +211,8 @@ bool Layer::absorb_affine(BinaryFunction function, Value other, bool other_first
   }
   const bool only_shifts =
       function == BinaryFunction::add || (function == BinaryFunction::subtract && !other_first);
-  const bool can_scale = has_scales() || operands_[kWeights].constant() != nullptr;
+  const bool can_scale =
+      has_scales() || (operands_[kWeights].constant() != nullptr && !op_.is<op::BlockMatMul>());
   if (!only_shifts && (!can_scale || (!is_integer() && operands_[kResidual]))) {
     return false;
   }
@@ -220,7 +222,7 @@ bool Layer::absorb_affine(BinaryFunction function, Value other, bool other_first
 
 bool Layer::absorb_residual(BinaryFunction function, Value other) {
   if (function != BinaryFunction::add || operands_[kResidual] || !same_shape(other, result_) ||
-      !(op_.is<op::Conv>() || op_.is<op::MatMul>())) {
+      !(op_.is<op::Conv>() || op_.is<op::MatMul>() || op_.is<op::BlockMatMul>())) {
     return false;
   }
   operands_[kResidual] = other;

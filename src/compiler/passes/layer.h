@@ -12,8 +12,8 @@ namespace trivet::passes {
 
 class Layer {
  public:
-  // Absent unless the node is an f32 Conv, ConvTranspose, MatMul, LayerNorm, GroupNorm or Binary,
-  // or an IntegerConv or IntegerMatMul.
+  // Absent unless the node is an f32 Conv, ConvTranspose, MatMul, BlockMatMul, LayerNorm,
+  // GroupNorm or Binary, or an IntegerConv or IntegerMatMul.
   static std::optional<Layer> of(Node node);
 
   // The value that the layer computes so far.

@@ -38,4 +38,7 @@ Graph fuse_layers(Graph graph);
 // Puts each grouped convolution right beside those that only feed it, or that it alone feeds.
 Graph gather_layers(Graph graph);
 
+// Puts side by side the products of one set of rows with matrices in a BlockFormat.
+Graph gather_products(Graph graph);
+
 }  // namespace trivet::passes

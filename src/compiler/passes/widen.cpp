@@ -26,8 +26,11 @@ bool stays_narrow(Node node) {
   const Op& op = node.op();
   // Rows that are looked up in a table are widened; the table is not.
   const bool looks_up = op.is<op::Gather>() && node.input(0).constant() != nullptr;
+  // A cache would be widened whole, and could not be updated in place.
+  const bool replaces_slices = op.is<op::ScatterNd>() && !op.as<op::ScatterNd>()->combine;
   return looks_up || op.is<op::If>() || op.is<op::Loop>() || op.is<op::BitCast>() ||
-         op.is<op::Custom>() || op.is<op::CachedAttention>() ||
+         op.is<op::Custom>() || op.is<op::CachedAttention>() || op.is<op::MaskedAttention>() ||
+         op.is<op::Strided>() || replaces_slices ||
          std::ranges::any_of(node.inputs(), is_sequence) ||
          std::ranges::any_of(node.outputs(), is_sequence);
 }

@@ -16,7 +16,7 @@ constexpr int64_t kPage = op::CachedAttention::kPage;
 constexpr int64_t kMostHeads = 1 << 16;
 constexpr int64_t kDeepestHead = 1 << 16;
 
-Matrix whole_matrix(Weights& weights, const std::string& name, int64_t depth) {
+BlockWeights whole_matrix(Weights& weights, const std::string& name, int64_t depth) {
   const int64_t rows = weights.rows_of(name);
   return weights.matrix(name, rows, depth, {.count = rows});
 }
@@ -102,7 +102,7 @@ Value Decoder::product(const std::string& name, int64_t rows, const RowChoice& c
                        Value residual) {
   const std::string tensor = prefix_ + name;
   const bool is_tied = tensor == "output" && !weights_.has("output.weight");
-  const Matrix matrix =
+  const BlockWeights matrix =
       is_tied ? embeddings_
               : weights_.matrix(tensor + ".weight", rows, x.shape().back().value(), choice);
   const Value bias =
@@ -111,7 +111,7 @@ Value Decoder::product(const std::string& name, int64_t rows, const RowChoice& c
   return apply(op::BlockMatMul{matrix.type}, {x, graph_.constant(matrix.bytes), bias, residual});
 }
 
-Value Decoder::look_up(const Matrix& table, Value indices) {
+Value Decoder::look_up(const BlockWeights& table, Value indices) {
   return apply(op::BlockGather{table.type}, {graph_.constant(table.bytes), indices});
 }
 

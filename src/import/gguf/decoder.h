@@ -77,7 +77,7 @@ class Decoder {
   // With some rows of a tensor that has so many.
   Value product(const std::string& name, int64_t rows, const RowChoice& choice, Value x,
                 Value residual = {});
-  Value look_up(const Matrix& table, Value indices);
+  Value look_up(const BlockWeights& table, Value indices);
   std::array<Value, 3> project_heads(Value x, const AttentionOptions& options);
   Value positions(DataType dtype);
   Angles angles_for(const Rope& rope);
@@ -90,7 +90,7 @@ class Decoder {
   Value tokens_;
   Value position_;
   Value wanted_;
-  Matrix embeddings_;
+  BlockWeights embeddings_;
   int64_t layer_ = 0;
   std::string prefix_;
   std::vector<Angles> angles_;  // for each Rope in use

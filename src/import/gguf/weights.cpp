@@ -28,6 +28,29 @@ int64_t checked_row_bytes(const TensorEntry& tensor, const WeightType& type) {
   return checked_multiply(depth / type.format.depth, type.block_bytes);
 }
 
+BlockWeights convert(const WeightType& type, const SharedBytes& data, int64_t row_bytes,
+                     const RowChoice& choice, bool mapped) {
+  const int64_t blocks = row_bytes / type.block_bytes;
+  const op::BlockMatrix matrix{type.format, blocks * type.format.depth, choice.count};
+  auto write = [&type, row_bytes, blocks, choice, data, mapped](int64_t first, int count,
+                                                                uint8_t* strip) {
+    std::array<const uint8_t*, BlockFormat::kStrip> rows = {};
+    for (int i = 0; i < count; ++i) {
+      rows[i] =
+          reinterpret_cast<const uint8_t*>(data.bytes.data()) + (choice[first + i] * row_bytes);
+    }
+    type.write_strip(std::span(rows).first(count), blocks, strip);
+    constexpr int64_t kRowsAtOnce = 4096;
+    if (const int64_t end = first + count;
+        mapped && (end == choice.count || end % kRowsAtOnce == 0)) {
+      const int64_t start = first - (first % kRowsAtOnce);
+      release_pages(
+          data.bytes.subspan((choice.first + start) * row_bytes, (end - start) * row_bytes));
+    }
+  };
+  return {matrix, block_constant(matrix, [write] { return write; })};
+}
+
 }  // namespace
 
 int64_t RowChoice::operator[](int64_t column) const {
@@ -79,37 +102,14 @@ const Weights::Entry& Weights::take(const std::string& name, const Shape& shape)
   return entry;
 }
 
-Matrix Weights::convert(const Entry& entry, const RowChoice& choice) const {
-  const WeightType& type = *entry.type;
-  const int64_t row_bytes = entry.row_bytes;
-  const int64_t blocks = row_bytes / type.block_bytes;
-  const op::BlockMatrix matrix{type.format, blocks * type.format.depth, choice.count};
-  auto write = [&type, row_bytes, blocks, choice, data = entry.tensor->data, mapped = mapped_](
-                   int64_t first, int count, uint8_t* strip) {
-    std::array<const uint8_t*, BlockFormat::kStrip> rows = {};
-    for (int i = 0; i < count; ++i) {
-      rows[i] =
-          reinterpret_cast<const uint8_t*>(data.bytes.data()) + (choice[first + i] * row_bytes);
-    }
-    type.write_strip(std::span(rows).first(count), blocks, strip);
-    constexpr int64_t kRowsAtOnce = 4096;
-    if (const int64_t end = first + count;
-        mapped && (end == choice.count || end % kRowsAtOnce == 0)) {
-      const int64_t start = first - (first % kRowsAtOnce);
-      release_pages(
-          data.bytes.subspan((choice.first + start) * row_bytes, (end - start) * row_bytes));
-    }
-  };
-  return {matrix, block_constant(matrix, [write] { return write; })};
-}
-
-Matrix Weights::matrix(const std::string& name, int64_t rows, int64_t depth,
-                       const RowChoice& choice) {
-  return convert(take(name, {rows, depth}), choice);
+BlockWeights Weights::matrix(const std::string& name, int64_t rows, int64_t depth,
+                             const RowChoice& choice) {
+  const Entry& entry = take(name, {rows, depth});
+  return convert(*entry.type, entry.tensor->data, entry.row_bytes, choice, mapped_);
 }
 
 std::vector<float> Weights::floats(const std::string& name, int64_t size) {
-  const Matrix row = convert(take(name, {size}), {.count = 1});
+  const BlockWeights row = matrix(name, 1, size, {.count = 1});
   std::vector<float> values(size);
   kernels::widen_column(row.type.format, row.bytes.read().values<uint8_t>().data(), size, 0,
                         values.data());
@@ -130,3 +130,28 @@ void Weights::expect_all_used() const {
 }
 
 }  // namespace trivet::gguf
+
+namespace trivet {
+
+bool reads_gguf_type(uint32_t type) {
+  return gguf::find_weight_type(type) != nullptr;
+}
+
+BlockWeights gguf_weights(uint32_t type, std::span<const std::byte> bytes, int64_t depth) {
+  const gguf::WeightType* found = gguf::find_weight_type(type);
+  const std::string name = gguf::weight_type_name(type);
+  if (found == nullptr) {
+    fail(ErrorCode::unsupported, "Trivet does not read weights of type {}", name);
+  }
+  if (depth <= 0 || depth % found->format.depth != 0) {
+    fail(ErrorCode::bad_argument, "rows of {} are not whole blocks of {}", depth, name);
+  }
+  const int64_t row_bytes = checked_multiply(depth / found->format.depth, found->block_bytes);
+  if (bytes.empty() || std::ssize(bytes) % row_bytes != 0) {
+    fail(ErrorCode::bad_argument, "{} bytes are not whole rows of {} weights of {}", bytes.size(),
+         depth, name);
+  }
+  return gguf::convert(*found, {bytes}, row_bytes, {.count = std::ssize(bytes) / row_bytes}, false);
+}
+
+}  // namespace trivet

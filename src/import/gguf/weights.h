@@ -8,7 +8,7 @@
 
 #include "import/gguf/file.h"
 #include "import/gguf/weight_types.h"
-#include "trivet/operators/language.h"
+#include "trivet/gguf.h"
 
 namespace trivet::gguf {
 
@@ -24,11 +24,6 @@ struct RowChoice {
   int64_t operator[](int64_t column) const;
 };
 
-struct Matrix {
-  op::BlockMatrix type;
-  Constant bytes;
-};
-
 // What is asked for must be there, with that shape, or the call throws.
 class Weights {
  public:
@@ -40,7 +35,8 @@ class Weights {
   int64_t rows_of(const std::string& name) const;
 
   // Of a tensor [rows, depth].
-  Matrix matrix(const std::string& name, int64_t rows, int64_t depth, const RowChoice& choice);
+  BlockWeights matrix(const std::string& name, int64_t rows, int64_t depth,
+                      const RowChoice& choice);
   std::vector<float> floats(const std::string& name, int64_t size);
 
   // Throws UnsupportedModel, naming those that are left.
@@ -56,7 +52,6 @@ class Weights {
 
   const Entry& find(const std::string& name) const;
   const Entry& take(const std::string& name, const Shape& shape);
-  Matrix convert(const Entry& entry, const RowChoice& choice) const;
 
   std::map<std::string, Entry> tensors_;
   bool mapped_;

@@ -36,6 +36,7 @@ struct Rotation {
   Rows y;  // it may be x
   int64_t rows = 0;
   int64_t pairs = 0;
+  bool neighbours = false;
 };
 
 struct BlockMicroKernels {
@@ -49,8 +50,8 @@ struct BlockMicroKernels {
   // take it in passes of that depth.
   void (*multiply_floats)(const BlockPanel& panel, const float* x, int64_t pass, float* sums);
 
-  // As many from `next` on are fetched meanwhile.
-  void (*from_halves)(const uint16_t* x, float* y, int64_t count, const uint16_t* next);
+  // Rows like x's, from `next` on, are fetched meanwhile.
+  void (*from_halves)(RowsOf<const uint16_t> x, Rows y, Extent extent, const uint16_t* next);
   void (*to_halves)(const float* x, uint16_t* y, int64_t count);
   void (*rotate)(const Rotation& rotation);
 };

@@ -67,9 +67,11 @@ void multiply_floats(const BlockPanel& panel, const float* x, int64_t pass, floa
   });
 }
 
-void from_halves(const uint16_t* x, float* y, int64_t count, const uint16_t* /*next*/) {
-  for (int64_t i = 0; i < count; ++i) {
-    y[i] = f16_to_float(x[i]);
+void from_halves(RowsOf<const uint16_t> x, Rows y, Extent extent, const uint16_t* /*next*/) {
+  for (int64_t row = 0; row < extent.rows; ++row) {
+    for (int64_t i = 0; i < extent.columns; ++i) {
+      y[row][i] = f16_to_float(x[row][i]);
+    }
   }
 }
 
@@ -80,13 +82,15 @@ void to_halves(const float* x, uint16_t* y, int64_t count) {
 }
 
 void rotate(const Rotation& rotation) {
-  const auto& [x, cosines, sines, y, rows, pairs] = rotation;
+  const auto& [x, cosines, sines, y, rows, pairs, neighbours] = rotation;
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t i = 0; i < pairs; ++i) {
-      const float first = x[row][i];
-      const float second = x[row][pairs + i];
-      y[row][i] = (first * cosines[i]) - (second * sines[i]);
-      y[row][pairs + i] = (first * sines[i]) + (second * cosines[i]);
+      const int64_t low = neighbours ? 2 * i : i;
+      const int64_t high = low + (neighbours ? 1 : pairs);
+      const float first = x[row][low];
+      const float second = x[row][high];
+      y[row][low] = (first * cosines[i]) - (second * sines[i]);
+      y[row][high] = (first * sines[i]) + (second * cosines[i]);
     }
   }
 }

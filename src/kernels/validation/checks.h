@@ -41,6 +41,7 @@ bool check(const Chain& kernel, const Context& context);
 // movement.cpp
 bool check(const Copy& kernel, const Context& context);
 bool check(const Gather& kernel, const Context& context);
+bool check(const Scatter& kernel, const Context& context);
 bool check(const GatherElements& kernel, const Context& context);
 bool check(const Resample& kernel, const Context& context);
 
@@ -94,5 +95,7 @@ bool check(const ExtendCache& kernel, const Context& context);
 bool check(const CachedAttention& kernel, const Context& context);
 bool check(const AttendToParts& kernel, const Context& context);
 bool check(const JoinParts& kernel, const Context& context);
+bool check(const MaskedAttention& kernel, const Context& context);
+bool check(const JoinMaskedParts& kernel, const Context& context);
 
 }  // namespace trivet::kernels::validation

@@ -31,6 +31,13 @@ bool can_attend(const Attending& shape, int64_t tokens, const Abilities& abiliti
          is_sound(shape.layout, abilities) && !shape.layout.bf16;
 }
 
+bool are_sound(const Teams& teams) {
+  return is_sound(teams.tokens) && teams.tokens.piece <= teams.tokens.total &&
+         fits_nonzero(teams.keys, teams.value_depth) &&
+         fits_nonzero(teams.batches, teams.groups, teams.heads, teams.tokens.total,
+                      teams.keys + kKeysInAPart, Partial::floats(teams.value_depth));
+}
+
 }  // namespace
 
 bool check(const RoundRows& kernel, const Context& context) {
@@ -67,7 +74,7 @@ bool check(const BlockGather& kernel, const Context& context) {
 bool check(const Rotate& kernel, const Context& context) {
   return context.has(Rotate::input, Rotate::cosines, Rotate::sines, Rotate::output) &&
          is_sound(kernel.tokens) && fits_nonzero(kernel.tokens.total, kernel.heads, kernel.depth) &&
-         is_within(kernel.pairs, 0, kernel.depth / 2);
+         is_within(kernel.pairs, 0, kernel.depth / 2) && are_flags(kernel.neighbours);
 }
 
 bool check(const ExtendCache& kernel, const Context& context) {
@@ -95,6 +102,24 @@ bool check(const JoinParts& kernel, const Context& context) {
   return context.has(JoinParts::partials, JoinParts::position, JoinParts::output) &&
          can_attend(kernel.shape, 1, context.abilities) &&
          context.keeps_apart(JoinParts::partials, JoinParts::output);
+}
+
+bool check(const MaskedAttention& kernel, const Context& context) {
+  using enum MaskedAttention::Operand;
+  const Teams& teams = kernel.teams;
+  return context.has(query, key, value, output) && are_flags(kernel.shares_mask, kernel.apart) &&
+         are_sound(teams) && fits_nonzero(kernel.depth, kernel.positions) &&
+         kernel.positions >= teams.keys &&
+         fits(teams.count(), teams.rows() + kernel.positions + kKeysInAPart,
+              kernel.depth + teams.value_depth) &&
+         (!kernel.apart || teams.tokens.pieces() == 1) &&
+         is_sound(kernel.layout, context.abilities) && !kernel.layout.bf16;
+}
+
+bool check(const JoinMaskedParts& kernel, const Context& context) {
+  return context.has(JoinMaskedParts::partials, JoinMaskedParts::output) &&
+         are_sound(kernel.teams) &&
+         context.keeps_apart(JoinMaskedParts::partials, JoinMaskedParts::output);
 }
 
 }  // namespace trivet::kernels::validation

@@ -17,6 +17,12 @@ bool check(const Gather& kernel, const Context& context) {
          context.keeps_apart(Gather::input, Gather::output);
 }
 
+bool check(const Scatter& kernel, const Context& context) {
+  return context.has(Scatter::earlier, Scatter::indices, Scatter::updates, Scatter::later) &&
+         fits_nonzero(kernel.axis_size, kernel.slice_bytes) &&
+         fits(kernel.index_count, kernel.slice_bytes);
+}
+
 bool check(const GatherElements& kernel, const Context& context) {
   return context.has(GatherElements::input, GatherElements::indices, GatherElements::output) &&
          is_sound(kernel.walk) && is_dense(kernel.walk, GatherElements::indices) &&

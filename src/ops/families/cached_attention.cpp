@@ -24,7 +24,7 @@ void infer(const op::Rotate& /*rotate*/, Inference& in) {
   in.output(DataType::f32, x);
 }
 
-void evaluate(const op::Rotate& /*rotate*/, Evaluation& run) {
+void evaluate(const op::Rotate& rotate, Evaluation& run) {
   const int64_t heads = run.shape(0)[1];
   const int64_t depth = run.shape(0)[2];
   const int64_t pairs = run.shape(1)[1];
@@ -34,13 +34,17 @@ void evaluate(const op::Rotate& /*rotate*/, Evaluation& run) {
   for (int64_t head = 0; head < std::ssize(x) / depth; ++head) {
     for (int64_t i = 0; i < pairs; ++i) {
       const int64_t angle = (head / heads * pairs) + i;
-      double& first = x[(head * depth) + i];
-      double& second = x[(head * depth) + pairs + i];
+      double& first = x[(head * depth) + (rotate.neighbours ? 2 * i : i)];
+      double& second = x[(head * depth) + (rotate.neighbours ? (2 * i) + 1 : pairs + i)];
       std::tie(first, second) = std::pair((first * cosines[angle]) - (second * sines[angle]),
                                           (first * sines[angle]) + (second * cosines[angle]));
     }
   }
   run.write(x);
+}
+
+void describe(const op::Rotate& rotate, AttributeText& text) {
+  text.add("neighbours", rotate.neighbours);
 }
 
 void infer(const op::CachedAttention& attention, Inference& in) {
@@ -147,7 +151,7 @@ void describe(const op::CachedAttention& attention, AttributeText& text) {
 
 }  // namespace
 
-const OpKind op::Rotate::kind = define<Rotate, infer, evaluate>("Rotate");
+const OpKind op::Rotate::kind = define<Rotate, infer, evaluate, describe>("Rotate");
 const OpKind op::CachedAttention::kind = define<CachedAttention, infer, evaluate, describe>(
     "CachedAttention", {.heavy = true, .checks_elements = true, .updated_operand = cache});
 

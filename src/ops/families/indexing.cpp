@@ -65,7 +65,9 @@ void gather_blocks(const Blocks& blocks, Evaluation& run) {
 
 void scatter_blocks(const Blocks& blocks, std::optional<BinaryFunction> function, Evaluation& run) {
   Tensor& result = run.output();
-  std::copy_n(run.input(0).data(), result.byte_size(), result.data());
+  if (run.input(0).data() != result.data()) {
+    std::copy_n(run.input(0).data(), result.byte_size(), result.data());
+  }
   with_wide_type(result.dtype(), [&]<class T>(T) {
     std::vector<T> updates;
     std::vector<T> present;
@@ -224,7 +226,7 @@ const OpKind op::GatherElements::kind =
 const OpKind op::GatherNd::kind = define<GatherNd, infer, evaluate, describe>("GatherNd", kIndexed);
 const OpKind op::ScatterElements::kind =
     define<ScatterElements, infer, evaluate, describe>("ScatterElements", kIndexed);
-const OpKind op::ScatterNd::kind =
-    define<ScatterNd, infer, evaluate, describe>("ScatterNd", kIndexed);
+const OpKind op::ScatterNd::kind = define<ScatterNd, infer, evaluate, describe>(
+    "ScatterNd", {.checks_elements = true, .updated_operand = 0});
 
 }  // namespace trivet

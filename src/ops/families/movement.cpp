@@ -1,8 +1,9 @@
-// The operators that rearrange or repeat all of their operands: Transpose, Concat, Expand and Tile.
+// The operators that rearrange or repeat elements: Transpose, Concat, Expand, Tile and Strided.
 #include "trivet/operators/movement.h"
 
 #include <algorithm>
 
+#include "base/checked.h"
 #include "ops/define.h"
 #include "ops/geometry.h"
 #include "ops/runs.h"
@@ -121,6 +122,33 @@ void evaluate(const op::Tile& /*tile*/, Evaluation& run) {
   copy_view(split, run.input(0), source, run.output(), {.strides = strides_of(split)});
 }
 
+void infer(const op::Strided& view, Inference& in) {
+  in.expect_operands(1);
+  require(view.strides.size() == view.shape.size(), "{} axes cannot have {} strides",
+          view.shape.size(), view.strides.size());
+  require(view.offset >= 0, "the offset cannot be {}", view.offset);
+  expect_no_negative(to_dims(view.strides));
+  if (element_count(view.shape) > 0 && in.shape(0)) {
+    int64_t end = checked_add(view.offset, 1);
+    for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+      end = checked_add(end, checked_multiply(view.shape[axis] - 1, view.strides[axis]));
+    }
+    require(!is_below(product(*in.shape(0)), end), "it reads the first {} elements", end);
+  }
+  in.output(in.dtype(0), to_dims(view.shape));
+}
+
+void evaluate(const op::Strided& view, Evaluation& run) {
+  copy_view(view.shape, run.input(0), {view.offset, view.strides}, run.output(),
+            {.strides = strides_of(view.shape)});
+}
+
+void describe(const op::Strided& view, AttributeText& text) {
+  text.add("shape", view.shape);
+  text.add("strides", view.strides);
+  text.add("offset", view.offset);
+}
+
 constexpr OpTraits kByList = {.shape_operands = operands({1})};
 
 }  // namespace
@@ -129,5 +157,6 @@ const OpKind op::Transpose::kind = define<Transpose, infer, evaluate, describe>(
 const OpKind op::Concat::kind = define<Concat, infer, evaluate, describe>("Concat");
 const OpKind op::Expand::kind = define<Expand, infer, evaluate>("Expand", kByList);
 const OpKind op::Tile::kind = define<Tile, infer, evaluate>("Tile", kByList);
+const OpKind op::Strided::kind = define<Strided, infer, evaluate, describe>("Strided");
 
 }  // namespace trivet

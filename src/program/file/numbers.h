@@ -22,7 +22,7 @@ using Operators = std::tuple<
     op::SequenceLength, op::SplitToSequence, op::ConcatSequence, op::ShapeOf, op::Identity,
     op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Range, op::Conv, op::ConvTranspose,
     op::Pool, op::PoolIndices, op::Col2Im, op::Resize, op::Custom, op::BlockMatMul, op::BlockGather,
-    op::Rotate, op::CachedAttention>;
+    op::Rotate, op::CachedAttention, op::Strided, op::MaskedAttention>;
 
 constexpr auto enumerators(DataType /*tag*/) {
   using enum DataType;
@@ -203,6 +203,9 @@ TRIVET_MEMBERS(op::BlockMatrix, &T::format, &T::depth, &T::columns);
 TRIVET_MEMBERS(op::BlockMatMul, &T::matrix, &T::exact);
 TRIVET_MEMBERS(op::BlockGather, &T::matrix);
 TRIVET_MEMBERS(op::CachedAttention, &T::scale, &T::window);
+TRIVET_MEMBERS(op::Rotate, &T::neighbours);
+TRIVET_MEMBERS(op::Strided, &T::shape, &T::strides, &T::offset);
+TRIVET_MEMBERS(op::MaskedAttention, &T::scale, &T::cap);
 
 #undef TRIVET_MEMBERS
 

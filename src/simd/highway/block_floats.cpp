@@ -107,11 +107,14 @@ void multiply_floats(const BlockPanel& panel, const float* x, int64_t pass, floa
 
 constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kFloat16s;
 
-void from_halves(const uint16_t* x, float* y, int64_t count, const uint16_t* next) {
-  for_each_vector(count, [&](int64_t i, auto lanes) TRIVET_INLINED {
-    __builtin_prefetch(next + i, 0, 2);
-    lanes.store(hn::PromoteTo(kFloats, hn::BitCast(kFloat16s, lanes.load(kHalves, x + i))), y + i);
-  });
+void from_halves(RowsOf<const uint16_t> x, Rows y, Extent extent, const uint16_t* next) {
+  for (int64_t row = 0; row < extent.rows; ++row) {
+    for_each_vector(extent.columns, [&](int64_t i, auto lanes) TRIVET_INLINED {
+      __builtin_prefetch(next + (row * x.stride) + i, 0, 2);
+      const Halves halves = lanes.load(kHalves, x[row] + i);
+      lanes.store(hn::PromoteTo(kFloats, hn::BitCast(kFloat16s, halves)), y[row] + i);
+    });
+  }
 }
 
 void to_halves(const float* x, uint16_t* y, int64_t count) {
@@ -120,8 +123,32 @@ void to_halves(const float* x, uint16_t* y, int64_t count) {
   });
 }
 
+// Each angle is spread over its pair's two lanes, with the sine negated in the first.
+void rotate_neighbours(const kernels::Rotation& job) {
+  HWY_ALIGN float cosines[2 * kLanes];
+  HWY_ALIGN float sines[2 * kLanes];
+  for (int64_t first = 0; first < job.pairs; first += kLanes) {
+    const int64_t count = lesser(kLanes, job.pairs - first);
+    const Vector cosine = load_up_to(kFloats, job.cosines + first, count);
+    const Vector sine = load_up_to(kFloats, job.sines + first, count);
+    hn::StoreInterleaved2(cosine, cosine, kFloats, cosines);
+    hn::StoreInterleaved2(hn::Neg(sine), sine, kFloats, sines);
+    for (int64_t row = 0; row < job.rows; ++row) {
+      for_each_vector(2 * count, [&](int64_t i, auto lanes) TRIVET_INLINED {
+        const Vector x = lanes.load(job.x[row] + (2 * first) + i);
+        const Vector turned = (x * hn::Load(kFloats, cosines + i)) +
+                              (hn::Reverse2(kFloats, x) * hn::Load(kFloats, sines + i));
+        lanes.store(turned, job.y[row] + (2 * first) + i);
+      });
+    }
+  }
+}
+
 void rotate(const kernels::Rotation& rotation) {
   const kernels::Rotation job = rotation;  // a copy has no aliases
+  if (job.neighbours) {
+    return rotate_neighbours(job);
+  }
   for_each_vector(job.pairs, [&](int64_t i, auto lanes) TRIVET_INLINED {
     const Vector cosines = lanes.load(job.cosines + i);
     const Vector sines = lanes.load(job.sines + i);
