@@ -1,0 +1,18 @@
+// ggml's buffers over a Storage. They are host memory, so ggml's CPU backend runs the operators
+// that this one declines on the same bytes, and nothing is copied between the two.
+#pragma once
+
+#include "ggml-backend.h"
+#include "ggml/storage.h"
+
+namespace trivet::ggml {
+
+ggml_backend_buffer_type_t buffer_type();
+
+// Over the application's memory, such as a model's mapped file. Null on failure.
+ggml_backend_buffer_t wrap_memory(void* data, size_t bytes);
+
+// Throws unless the tensor is in a buffer of this backend's.
+Storage& storage_of(const ggml_tensor& tensor);
+
+}  // namespace trivet::ggml
