@@ -1,4 +1,6 @@
 // Conformance cases for the operators of language models.
+#include <limits>
+
 #include "backend/cases.h"
 #include "backend/dice.h"
 #include "support/blocks.h"
@@ -92,6 +94,10 @@ void rotations(Sketch& sketch) {
     for (const Value x : {sketch.input(shape), sketch.temporary(shape)}) {
       sketch.add(op::Rotate{}, {x, sketch.input({5, pairs}), sketch.input({5, pairs})});
     }
+    for (const Value x : {sketch.input(shape), sketch.temporary(shape)}) {
+      sketch.add(op::Rotate{.neighbours = true},
+                 {x, sketch.input({5, pairs}), sketch.input({5, pairs})});
+    }
   }
 }
 
@@ -117,6 +123,47 @@ void cached_attention(Sketch& sketch) {
   }
 }
 
+// Each token sees about two in three of a stretch of the keys. Every seventh sees none.
+Value ragged_mask(Sketch& sketch, const Shape& shape, Dice& dice) {
+  Tensor biases = random_tensor(shape, sketch.graph.value_count());
+  const int64_t keys = shape[2];
+  for (int64_t token = 0; token < shape[0] * shape[1]; ++token) {
+    const int64_t first = dice.from(0, keys - 1);
+    const int64_t last = token % 7 == 6 ? -1 : dice.from(first, keys - 1);
+    for (int64_t key = 0; key < keys; ++key) {
+      if (key < first || key > last || dice.from(0, 2) == 0) {
+        biases.values<float>()[(token * keys) + key] = -std::numeric_limits<float>::infinity();
+      }
+    }
+  }
+  return cast(sketch.given(biases), DataType::f16);
+}
+
+void masked_attention(Sketch& sketch) {
+  struct Sizes {
+    int64_t batch, tokens, heads, groups, depth, value_depth, positions, keys;
+  };
+  Dice dice;
+  for (const auto [batch, tokens, heads, groups, depth, value_depth, positions, keys] :
+       std::vector<Sizes>{{1, 1, 1, 1, 8, 8, 1, 1},
+                          {1, 1, 6, 2, 80, 24, 70, 65},
+                          {1, 1, 8, 1, 16, 16, 600, 600},
+                          {2, 7, 2, 1, 20, 7, 640, 577},
+                          {3, 9, 4, 4, 64, 64, 20, 9},
+                          {1, 70, 3, 1, 16, 16, 300, 300},
+                          {1, 5, 100, 1, 4, 4, 64, 64}}) {
+    const Value query = sketch.input({batch, tokens, heads, depth});
+    const Value key = sketch.input({batch, positions, groups, depth}, DataType::f16);
+    const Value value = sketch.input({batch, positions, groups, value_depth}, DataType::f16);
+    sketch.add(op::MaskedAttention{.scale = 0.7F}, {query, key, value});
+    sketch.add(op::MaskedAttention{.scale = 0.7F},
+               {query, key, value, ragged_mask(sketch, {batch, tokens, keys}, dice)});
+    sketch.add(op::MaskedAttention{.scale = 2, .cap = 3},
+               {query, key, value, ragged_mask(sketch, {1, tokens, keys}, dice),
+                sketch.input({heads}, DataType::f32, -4, 4)});
+  }
+}
+
 }  // namespace
 
 std::vector<Case> language_cases() {
@@ -125,7 +172,8 @@ std::vector<Case> language_cases() {
           {"joined_block_products", joined_block_products},
           {"block_gathers", block_gathers},
           {"rotations", rotations},
-          {"cached_attention", cached_attention}};
+          {"cached_attention", cached_attention},
+          {"masked_attention", masked_attention}};
 }
 
 }  // namespace trivet::test

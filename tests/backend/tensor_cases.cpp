@@ -122,6 +122,27 @@ void slices_and_copies(Sketch& s) {
   }
 }
 
+void strided_views(Sketch& s) {
+  for (const DataType dtype : kWidths) {
+    const Value x = s.input({4, 9, 21}, dtype, 0, 250);
+    s.add(op::Strided{{3, 21}, {21, 1}, 42}, {x});
+    s.add(op::Strided{{21, 4, 8}, {1, 189, 21}, 21}, {x});
+    s.add(op::Strided{{2, 3, 30}, {0, 7, 2}, 5}, {x});
+    s.add(op::Strided{{}, {}, 755}, {x});
+    s.add(op::Strided{{2, 0}, {1000, 1}}, {x});
+  }
+}
+
+void scattered_slices(Sketch& s) {
+  const Value indices = s.given(Tensor::from<int32_t>({2, 2, 1}, {7, 0, -2, 3}));
+  for (const DataType dtype : kWidths) {
+    s.add(op::ScatterNd{},
+          {s.input({9, 3, 5}, dtype, 0, 99), indices, s.input({2, 2, 3, 5}, dtype, 100, 250)});
+  }
+  s.add(op::ScatterNd{}, {s.temporary({8}), indices, s.input({2, 2})});
+  s.add(op::ScatterNd{}, {s.temporary({8, 2}), s.input({0, 1}, i64), s.input({0, 2})});
+}
+
 void pads(Sketch& s) {
   using enum op::PadMode;
   for (const DataType dtype : kWidths) {
@@ -225,6 +246,8 @@ std::vector<Case> tensor_cases() {
           {"casts", casts},
           {"transposes", transposes},
           {"slices_and_copies", slices_and_copies},
+          {"strided_views", strided_views},
+          {"scattered_slices", scattered_slices},
           {"pads", pads},
           {"resizes", resizes},
           {"reductions", reductions},

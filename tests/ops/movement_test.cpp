@@ -111,6 +111,15 @@ TEST(Gather, ReadsAtCheckedIndices) {
   check_refused(op::GatherNd{}, {x, list({0, 0, 0})}, "too few axes");
 }
 
+TEST(Strided, ReadsTheListOfElements) {
+  const Tensor x = counting({3, 4});
+  check(op::Strided{{2, 3}, {1, 4}, 2}, {x}, {f32({2, 3}, {2, 6, 10, 3, 7, 11})});
+  check(op::Strided{{2, 2}, {0, 5}, 1}, {x}, {f32({2, 2}, {1, 6, 1, 6})});
+  check_refused(op::Strided{{2, 3}, {1, 4}, 3}, {x}, "the first 13 elements");
+  check_refused(op::Strided{{2, 3}, {1}}, {x}, "2 axes cannot have 1 strides");
+  check_refused(op::Strided{{2}, {1}, -1}, {x}, "the offset cannot be -1");
+}
+
 TEST(Scatter, LandsUpdatesInOrder) {
   const Inputs twice = {floats({1, 2, 3}), list({1, -2}), floats({10, 20})};
   check(op::ScatterElements{}, twice, {floats({1, 20, 3})});

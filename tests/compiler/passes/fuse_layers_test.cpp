@@ -1,4 +1,5 @@
 #include "compiler/pass_test.h"
+#include "support/blocks.h"
 
 namespace trivet::test {
 namespace {
@@ -34,6 +35,17 @@ TEST_F(FuseLayers, FoldsIntoProductsWhicheverWayTheirWeightsLie) {
 TEST_F(FuseLayers, AddsABiasButNoScaleWhereTheWeightsVary) {
   const Value y = matmul(input({n, 3}), input({3, 5})) + weights({5});
   EXPECT_EQ(optimized(y * 2), "MatMul Binary");
+}
+
+TEST_F(FuseLayers, GivesBlocksABiasAndAResidualButNoScaleOrActivation) {
+  const op::BlockMatMul blocks{{{Codes::bits8}, 32, 4}, true};
+  const auto product = [&] {
+    return apply(blocks, {input({n, 32}), graph.constant(random_blocks(blocks.matrix, 1))});
+  };
+  EXPECT_EQ(optimized(product() + weights({4}) + input({n, 4})), "BlockMatMul");
+  reset();
+  EXPECT_EQ(optimized({product() * weights({4}), relu(product())}),
+            "BlockMatMul Binary BlockMatMul Unary");
 }
 
 TEST_F(FuseLayers, FoldsNothingThatIsNotAffinePerChannel) {

@@ -30,6 +30,17 @@ TEST_F(Widen, ReadsTheBitsOfAHalf) {
   EXPECT_EQ(optimized(apply(op::BitCast{DataType::u16}, {x})), "Cast Unary Cast BitCast");
 }
 
+TEST_F(Widen, MovesSlicesAsTheyAre) {
+  const auto scattered = [&](const op::ScatterNd& scatter) {
+    reset();
+    const Value row = graph.constant(Tensor::from<int64_t>({1, 1}, {2}));
+    const Values operands = {input({4, 8}, DataType::f16), row, input({1, 8}, DataType::f16)};
+    return optimized({trivet::apply(scatter, operands)}, 1e-3);
+  };
+  EXPECT_EQ(scattered({}), "ScatterNd");
+  EXPECT_EQ(scattered({BinaryFunction::add}), "Cast Cast ScatterNd Cast");
+}
+
 TEST_F(Widen, LeavesATableNarrow) {
   const Value rows = gather(weights({2, 8}, DataType::f16), input({n}, DataType::i64));
   EXPECT_EQ(optimized({sigmoid(rows)}, 1e-3), "Gather Cast Unary Cast");
