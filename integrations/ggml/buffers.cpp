@@ -1,5 +1,6 @@
 #include "ggml/buffers.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "ggml-backend-impl.h"
@@ -88,13 +89,34 @@ ggml_backend_buffer_t wrap_memory(void* data, size_t bytes) {
       [&] { return make_buffer(Buffer::writable({static_cast<std::byte*>(data), bytes})); });
 }
 
-Storage& storage_of(const ggml_tensor& tensor) {
+Storage* storage_of(const ggml_tensor& tensor) {
   ggml_backend_buffer_t buffer = root_of(tensor).buffer;
-  if (buffer == nullptr || buffer->iface.free_buffer != free_buffer) {
-    throw Error(ErrorCode::bad_argument,
-                std::string("tensor '") + tensor.name + "' is not in a buffer of this backend's");
+  return buffer != nullptr && buffer->iface.free_buffer == free_buffer ? &storage_in(buffer)
+                                                                       : nullptr;
+}
+
+Buffer memory_of(const ggml_tensor& tensor) {
+  if (const Storage* storage = storage_of(tensor)) {
+    return storage->memory_of(tensor);
   }
-  return storage_in(buffer);
+  ggml_backend_buffer_t buffer = root_of(tensor).buffer;
+  if (buffer == nullptr || !ggml_backend_buffer_is_host(buffer)) {
+    throw Error(ErrorCode::bad_argument,
+                std::string("tensor '") + tensor.name + "' is not in a buffer of host memory");
+  }
+  return Buffer::writable({static_cast<std::byte*>(tensor.data), ggml_nbytes(&tensor)});
+}
+
+bool belongs_elsewhere(const ggml_tensor& node) {
+  const auto is_foreign = [](const ggml_tensor& tensor) {
+    ggml_backend_buffer_t buffer = root_of(tensor).buffer;
+    return buffer != nullptr && buffer->buft != buffer_type() &&
+           buffer->usage != GGML_BACKEND_BUFFER_USAGE_COMPUTE;
+  };
+  return is_foreign(node) || std::ranges::any_of(node.src, [&](const ggml_tensor* source) {
+           return source != nullptr && is_foreign(*source) &&
+                  (is_marked_as_weight(*source) || ggml_is_quantized(source->type));
+         });
 }
 
 }  // namespace trivet::ggml

@@ -51,8 +51,7 @@ class Reader {
     slot.type = tensor.type;
     slot.size = elements_in(tensor, ggml_nbytes(&tensor));
     excerpt_.outline.slots.push_back(std::move(slot));
-    Storage& storage = storage_of(tensor);
-    excerpt_.places.push_back({&storage, storage.memory_of(tensor)});
+    excerpt_.places.push_back({storage_of(tensor), memory_of(tensor)});
     return static_cast<int32_t>(excerpt_.places.size() - 1);
   }
 
@@ -78,13 +77,18 @@ class Reader {
     if (const auto found = written_.find(&root_of(tensor)); found != written_.end()) {
       return View::of(tensor, found->second, elements_in(tensor, tensor.view_offs));
     }
-    const bool is_marked = is_marked_as_weight(tensor);
+    // Of another backend's memory, nothing says when it is written or freed.
+    Storage* storage = storage_of(tensor);
+    if (storage == nullptr && ggml_is_quantized(tensor.type)) {
+      throw Error(ErrorCode::bad_argument,
+                  std::string("weights '") + tensor.name + "' are in another backend's buffer");
+    }
+    const bool is_marked = storage != nullptr && is_marked_as_weight(tensor);
     const bool as_matrix =
         may_be_matrix && can_pack(tensor) && (is_marked || ggml_is_quantized(tensor.type));
     if (as_matrix || (is_marked && ggml_is_vector(&tensor) && ggml_is_contiguous(&tensor))) {
       excerpt_.is_volatile = excerpt_.is_volatile || !is_marked;
-      const Slot slot{.kind = Slot::constant,
-                      .weight = storage_of(tensor).weight(tensor, as_matrix)};
+      const Slot slot{.kind = Slot::constant, .weight = storage->weight(tensor, as_matrix)};
       return View::of(tensor, add_slot(slot, tensor));
     }
     const auto [input, is_new] = inputs_.try_emplace(&tensor);

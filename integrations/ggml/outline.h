@@ -55,7 +55,7 @@ struct Outline {
 
 // Where a slot's elements are, in the graph in hand.
 struct Place {
-  Storage* storage = nullptr;
+  Storage* storage = nullptr;  // or else the memory is another backend's
   Buffer memory;
   int64_t first_chunk = 0;  // of a state's write
   size_t written_at = 0;    // the last step that writes it

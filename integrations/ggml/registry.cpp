@@ -78,12 +78,11 @@ ggml_backend_buffer_t wrap(ggml_backend_dev_t /*device*/, void* data, size_t byt
 }
 
 bool claims(ggml_backend_dev_t /*device*/, const ggml_tensor* node) {
-  return supports(*node) && !would_be_slow(*node);
+  return supports(*node) && !would_be_slow(*node) && !belongs_elsewhere(*node);
 }
 
-// Other host memory would do, but nothing says when weights in it are written or freed.
 bool reads(ggml_backend_dev_t /*device*/, ggml_backend_buffer_type_t type) {
-  return type == buffer_type();
+  return ggml_backend_buft_is_host(type);
 }
 
 void* find_function(ggml_backend_reg_t /*registry*/, const char* name) {

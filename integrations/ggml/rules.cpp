@@ -47,7 +47,8 @@ bool would_be_slow(const ggml_tensor& node) {
   const ggml_tensor& matrix = *node.src[0];
   // llama.cpp asks about a weight before it has memory, by giving it an empty buffer.
   const bool is_weight =
-      is_marked_as_weight(matrix) || ggml_backend_buffer_get_size(root_of(matrix).buffer) == 0;
+      is_marked_as_weight(matrix) ||
+      (matrix.view_src == nullptr && ggml_backend_buffer_get_size(matrix.buffer) == 0);
   return is_weight ? !can_pack(matrix) : ggml_is_quantized(matrix.type);
 }
 

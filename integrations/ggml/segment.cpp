@@ -86,7 +86,7 @@ void Segment::bind(std::vector<Place> places) {
     if (slot.shifted) {
       bound.bindings.bind_input(shift_name(i), Tensor::from<int64_t>({}, {place.first_chunk}));
     }
-    if (is_written(slot)) {
+    if (is_written(slot) && place.storage != nullptr) {
       bound.written.push_back(i);
     }
   }

@@ -37,7 +37,7 @@ class Segment {
     std::vector<Place> places;
     std::vector<StandIn> inputs;
     std::vector<StandIn> outputs;  // in the order in which ggml would write them
-    std::vector<size_t> written;   // the slots of outputs and states
+    std::vector<size_t> written;   // the slots of outputs and states that have a Storage
   };
 
   Buffer memory_for(size_t slot, Bound& bound) const;
