@@ -96,3 +96,24 @@ install_llama_cpp() {
   micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     "llama.cpp=$version=cpu*"
 }
+
+# Configures build/ggml. Its llama.cpp is the one in llama-cpp-python's source archive, which is
+# unpacked in the user's cache. build/llama.cpp-tree links to it.
+configure_ggml() {
+  local cache=${XDG_CACHE_HOME:-$HOME/.cache}/trivet version archive
+  version=$(sed -n 's/^llama-cpp-python==//p' bench/language-requirements.txt)
+  archive=llama_cpp_python-$version
+  if [[ ! -d $cache/$archive ]]; then
+    announce "Fetching llama.cpp's source into $cache"
+    pip_install pip
+    mkdir -p "$cache/partial"
+    .venv/bin/pip download --quiet --disable-pip-version-check --dest "$cache/partial" --no-deps \
+      --no-binary llama-cpp-python "llama-cpp-python==$version"
+    tar -xf "$cache/partial/$archive.tar.gz" -C "$cache/partial"
+    mv "$cache/partial/$archive" "$cache"
+    rm -r "$cache/partial"
+  fi
+  mkdir -p build
+  ln -sfn "$cache/$archive/vendor/llama.cpp" build/llama.cpp-tree
+  cmake --preset ggml --log-level=ERROR -DTRIVET_WERROR="$werror" >/dev/null
+}

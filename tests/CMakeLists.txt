@@ -15,6 +15,10 @@ if(TARGET trivet_device_hexagon)
   add_subdirectory(hexagon)
 endif()
 
+if(TRIVET_LLAMA_CPP)
+  add_subdirectory(ggml)
+endif()
+
 # One program for each folder of tests, which mirrors a folder of src/.
 function(trivet_test folder)
   trivet_sources(sources tests ${folder})

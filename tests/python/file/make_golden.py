@@ -156,12 +156,39 @@ def language():
         return path.read_bytes(), inputs, [peer_logits(path, tokens)[4:]]
 
 
+def masked():
+    """Attention over views of one tensor. No importer makes these operators, so NumPy answers."""
+    x, turns = normal(3, 3, 8), normal(3, 4)
+    mask = np.triu(np.full((1, 3, 3), -np.inf, np.float16), 1)
+    graph = trivet.Graph()
+    rotated = graph.apply(
+        "Rotate",
+        graph.input("x", np.float32, x.shape),
+        np.cos(turns),
+        np.sin(turns),
+        neighbours=True,
+    )
+    query, key, value = (
+        graph.apply("Strided", rotated, shape=[1, 3, 1, 8], strides=[0, 24, 0, 1], offset=8 * head)
+        for head in range(3)
+    )
+    key, value = (graph.apply("Cast", part, to=np.float16) for part in (key, value))
+    graph.output("y", graph.apply("MaskedAttention", query, key, value, mask, scale=0.5, cap=2.0))
+
+    turned = x.view(np.complex64) * np.exp(1j * turns)[:, None]
+    query, key, value = turned.view(np.float32).transpose(1, 0, 2)
+    shares = np.exp(2 * np.tanh(0.5 * query @ key.astype(np.float16).T / 2) + mask[0])
+    y = shares / shares.sum(1, keepdims=True) @ value.astype(np.float16)
+    return graph, [x], [y.reshape(1, 3, 1, 8)]
+
+
 TARGETS = {
     floats: ["avx2", "avx512bf16", "neoni8mm"],
     sequences: ["avx512"],
     integers: ["avx2", "avx512vnni", "neon", "neondot", "neoni8mm"],
     state: ["plain"],
     language: ["plain"],
+    masked: ["plain"],
 }
 
 
