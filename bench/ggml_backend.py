@@ -56,7 +56,7 @@ def seconds(path: Path, measure: Measure, threads: int, flash: str, *, with_triv
         "--repetitions": 2,
         "--output": "json",
     }
-    command = [LLAMA_BENCH, *(str(word) for option in options.items() for word in option)]
+    command = [str(LLAMA_BENCH), *(str(word) for option in options.items() for word in option)]
     added = {"GGML_BACKEND_PATH": str(LIBRARY)} if with_trivet else {}
     run = subprocess.run(command, env=os.environ | added, capture_output=True, check=False)
     if run.returncode != 0:

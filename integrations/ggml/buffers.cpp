@@ -62,17 +62,19 @@ ggml_backend_buffer_t make_buffer(const Buffer& memory) {
   return ggml_backend_buffer_init(buffer_type(), kInterface, new Storage(memory), memory.size());
 }
 
-Buffer private_memory(size_t bytes) {
-  const auto owner = std::make_shared<Tensor>(DataType::u8, Shape{static_cast<int64_t>(bytes)});
-  return Buffer::writable({owner->data(), bytes}, owner);
-}
-
 ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t /*type*/, size_t bytes) {
-  return guarded(
-      [&] { return make_buffer(uses_device() ? Buffer::shared(bytes) : private_memory(bytes)); });
+  return guarded([&] { return make_buffer(new_memory(bytes)); });
 }
 
 }  // namespace
+
+Buffer new_memory(size_t bytes) {
+  if (uses_device()) {
+    return Buffer::shared(bytes);
+  }
+  const auto owner = std::make_shared<Tensor>(DataType::u8, Shape{static_cast<int64_t>(bytes)});
+  return Buffer::writable({owner->data(), bytes}, owner);
+}
 
 ggml_backend_buffer_type_t buffer_type() {
   static ggml_backend_buffer_type type{

@@ -7,6 +7,9 @@
 
 namespace trivet::ggml {
 
+// Which the chosen backend can use where it lies.
+Buffer new_memory(size_t bytes);
+
 ggml_backend_buffer_type_t buffer_type();
 
 // Over the application's memory, such as a model's mapped file. Null on failure.

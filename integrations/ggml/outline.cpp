@@ -119,7 +119,10 @@ class Reader {
   // A result is stored unless every use of it, and of each view of it, is among these nodes.
   void find_outputs() {
     std::unordered_map<const ggml_tensor*, int32_t> uses;
-    for (int i = first_; i < excerpt_.end; ++i) {
+    // A graph with no id may have been cut short for a callback, which reads its last node's
+    // sources.
+    const int counted = std::min(excerpt_.end, graph_.n_nodes - (graph_.uid == 0 ? 1 : 0));
+    for (int i = first_; i < counted; ++i) {
       for (const ggml_tensor* source : graph_.nodes[i]->src) {
         uses[source] += source != nullptr ? 1 : 0;
       }

@@ -60,7 +60,7 @@ Runner::Entry& Runner::prepare(const ggml_cgraph& graph, int first) {
   }
   Excerpt excerpt = read_excerpt(graph, first);
   Entry& entry = find_or_compile(std::move(excerpt.outline));
-  entry.segment.bind(std::move(excerpt.places));
+  entry.segment.bind(std::move(excerpt.places), scratch_);
   entry.graph = excerpt.is_volatile ? 0 : graph.uid;
   entry.first = first;
   entry.end = excerpt.end;

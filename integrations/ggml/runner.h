@@ -35,6 +35,7 @@ class Runner {
   int thread_count_ = 0;
   std::map<int, Threads> threads_;  // by their count
   Arena arena_;
+  Buffer scratch_ = Buffer::writable({});
   std::list<Entry> entries_;  // the latest to be used comes first
   uint64_t epoch_ = 0;
   std::string failure_;

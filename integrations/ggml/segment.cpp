@@ -1,9 +1,11 @@
 #include "ggml/segment.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "ggml-impl.h"
+#include "ggml/buffers.h"
 #include "ggml/setting.h"
 #include "ggml/translator.h"
 
@@ -50,38 +52,64 @@ bool Segment::has_stale_weights() const {
 }
 
 // An output gives way to anything, and an input to a state.
-Buffer Segment::memory_for(size_t slot, Bound& bound) const {
-  const Buffer& own = bound.places[slot].memory;
-  const bool is_output = outline_.slots[slot].kind == Slot::output;
-  for (size_t other = 0; other < bound.places.size(); ++other) {
+bool Segment::clashes(size_t slot, std::span<const Place> places) const {
+  const Slot::Kind own = outline_.slots[slot].kind;
+  if (own != Slot::input && own != Slot::output) {
+    return false;
+  }
+  for (size_t other = 0; other < places.size(); ++other) {
     const Slot::Kind kind = outline_.slots[other].kind;
-    const bool may_clash =
-        kind == Slot::state || (is_output && (kind == Slot::input || kind == Slot::output));
-    if (other != slot && may_clash && overlap(own, bound.places[other].memory)) {
-      Tensor tensor(DataType::u8, {static_cast<int64_t>(own.size())});
-      (is_output ? bound.outputs : bound.inputs).push_back({slot, tensor});
-      return Buffer::writable({tensor.data(), own.size()});
+    const bool gives_way = kind == Slot::state ||
+                           (own == Slot::output && (kind == Slot::input || kind == Slot::output));
+    if (other != slot && gives_way && overlap(places[slot].memory, places[other].memory)) {
+      return true;
     }
   }
-  return own;
+  return false;
 }
 
-void Segment::bind(std::vector<Place> places) {
+std::vector<Buffer> Segment::place_stand_ins(Bound& bound, Buffer& scratch) const {
+  constexpr size_t kLine = 64;
+  std::vector<Buffer> memory;
+  std::map<size_t, size_t> offsets;  // by slot
+  size_t end = 0;
+  for (size_t slot = 0; slot < bound.places.size(); ++slot) {
+    memory.push_back(bound.places[slot].memory);
+    if (clashes(slot, bound.places)) {
+      offsets[slot] = end;
+      end += GGML_PAD(memory[slot].size(), kLine);
+    }
+  }
+  // Segments that are bound keep the smaller ones, which add up to less than this.
+  if (end > scratch.size()) {
+    scratch = new_memory(std::bit_ceil(end));
+  }
+  for (const auto& [slot, offset] : offsets) {
+    memory[slot] = scratch.part(offset, memory[slot].size());
+    const bool is_output = outline_.slots[slot].kind == Slot::output;
+    (is_output ? bound.outputs : bound.inputs).push_back({slot, memory[slot]});
+  }
+  std::ranges::sort(bound.outputs, {},
+                    [&](const StandIn& output) { return bound.places[output.slot].written_at; });
+  return memory;
+}
+
+void Segment::bind(std::vector<Place> places, Buffer& scratch) {
   unbind();
   if (!executor_) {
     return;
   }
   Bound bound{Bindings(executor_->program()), std::move(places)};
+  const std::vector<Buffer> memory = place_stand_ins(bound, scratch);
   for (size_t i = 0; i < outline_.slots.size(); ++i) {
     const Slot& slot = outline_.slots[i];
     const Place& place = bound.places[i];
     if (slot.kind == Slot::input) {
-      bound.bindings.bind_input(slot_name(i), memory_for(i, bound));
+      bound.bindings.bind_input(slot_name(i), memory[i]);
     } else if (slot.kind == Slot::output) {
-      bound.bindings.bind_output(slot_name(i), memory_for(i, bound));
+      bound.bindings.bind_output(slot_name(i), memory[i]);
     } else if (slot.kind == Slot::state) {
-      bound.bindings.bind_state(slot_name(i), place.memory,
-                                Shape{slot.size / slot.chunk, slot.chunk});
+      bound.bindings.bind_state(slot_name(i), memory[i], Shape{slot.size / slot.chunk, slot.chunk});
     }
     if (slot.shifted) {
       bound.bindings.bind_input(shift_name(i), Tensor::from<int64_t>({}, {place.first_chunk}));
@@ -90,8 +118,6 @@ void Segment::bind(std::vector<Place> places) {
       bound.written.push_back(i);
     }
   }
-  std::ranges::sort(bound.outputs, {},
-                    [&](const StandIn& output) { return bound.places[output.slot].written_at; });
   bound_ = std::move(bound);
 }
 
@@ -100,12 +126,12 @@ void Segment::run() {
     return;
   }
   const std::vector<Place>& places = bound_->places;
-  for (auto& [slot, tensor] : bound_->inputs) {
-    std::copy_n(places[slot].memory.data(), tensor.byte_size(), tensor.data());
+  for (const auto& [slot, memory] : bound_->inputs) {
+    std::copy_n(places[slot].memory.data(), memory.size(), memory.data());
   }
   executor_->run(bound_->bindings);
-  for (const auto& [slot, tensor] : bound_->outputs) {
-    std::copy_n(tensor.data(), tensor.byte_size(), places[slot].memory.data());
+  for (const auto& [slot, memory] : bound_->outputs) {
+    std::copy_n(memory.data(), memory.size(), places[slot].memory.data());
   }
   for (const size_t slot : bound_->written) {
     places[slot].storage->note_written({places[slot].memory.data(), places[slot].memory.size()});

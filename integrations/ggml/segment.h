@@ -18,7 +18,8 @@ class Segment {
   const Outline& outline() const { return outline_; }
   bool has_stale_weights() const;
 
-  void bind(std::vector<Place> places);
+  // All segments share the scratch memory, which this replaces if it is too small.
+  void bind(std::vector<Place> places, Buffer& scratch);
   // Lets go of the memory, which may have been freed.
   void unbind() { bound_.reset(); }
 
@@ -29,7 +30,7 @@ class Segment {
   // their own order. So whatever overlaps has a stand-in, and is copied before or after the run.
   struct StandIn {
     size_t slot;
-    Tensor tensor;
+    Buffer memory;
   };
 
   struct Bound {
@@ -40,7 +41,9 @@ class Segment {
     std::vector<size_t> written;   // the slots of outputs and states that have a Storage
   };
 
-  Buffer memory_for(size_t slot, Bound& bound) const;
+  bool clashes(size_t slot, std::span<const Place> places) const;
+  // The memory to bind for each slot.
+  std::vector<Buffer> place_stand_ins(Bound& bound, Buffer& scratch) const;
 
   Outline outline_;
   std::optional<Executor> executor_;  // absent if nothing that the steps compute is kept

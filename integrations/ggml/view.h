@@ -13,6 +13,7 @@ namespace trivet::ggml {
 inline const ggml_tensor& root_of(const ggml_tensor& tensor) {
   return tensor.view_src != nullptr ? *tensor.view_src : tensor;
 }
+const ggml_tensor& root_of(const ggml_tensor&& tensor) = delete;
 
 // Throws for a type in blocks.
 DataType dtype_of(ggml_type type);

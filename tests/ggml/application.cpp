@@ -97,6 +97,22 @@ ggml_tensor* Application::output(ggml_tensor* node) {
   return add(node);
 }
 
+void Application::keep(const ggml_tensor* tensor) {
+  for (int i = 0; i < ggml_nelements(tensor); ++i) {
+    results_.push_back(ggml_get_f32_1d(tensor, i));
+  }
+}
+
+void Application::watch_products() {
+  const auto watch = [](ggml_tensor* node, bool only_asks, void* self) {
+    if (!only_asks) {
+      static_cast<Application*>(self)->keep(node->src[1]);
+    }
+    return node->op == GGML_OP_MUL_MAT;
+  };
+  ggml_backend_sched_set_eval_callback(scheduler_.get(), watch, this);
+}
+
 ggml_status Application::compute() {
   return ggml_backend_sched_graph_compute(scheduler_.get(), graph_);
 }
@@ -105,9 +121,7 @@ void Application::run(const std::vector<const ggml_tensor*>& also) {
   ASSERT_EQ(compute(), GGML_STATUS_SUCCESS) << logged;
   for (const auto& tensors : {outputs_, also}) {
     for (const ggml_tensor* tensor : tensors) {
-      for (int i = 0; i < ggml_nelements(tensor); ++i) {
-        results_.push_back(ggml_get_f32_1d(tensor, i));
-      }
+      keep(tensor);
     }
   }
 }

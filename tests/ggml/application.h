@@ -42,12 +42,17 @@ class Application {
   ggml_tensor* output(ggml_tensor* node);
   ggml_cgraph* graph() const { return graph_; }
 
+  // As llama-imatrix does, it stops after each product, and keeps the rows that went into it.
+  void watch_products();
+
   ggml_status compute();
   // Computes, and then keeps the graph's outputs and these tensors.
   void run(const std::vector<const ggml_tensor*>& also = {});
   const Results& results() const { return results_; }
 
  private:
+  void keep(const ggml_tensor* tensor);
+
   ggml_backend_ptr backend_;
   ggml_backend_ptr cpu_ = make_cpu();
   ggml_context_ptr lasting_;

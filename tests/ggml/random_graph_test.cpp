@@ -102,6 +102,8 @@ TEST(RandomGraphs, LeaveWhatTheCpuLeavesRunAfterRun) {
       RandomGraph graph(application, seed);
       graph.run();
       graph.run();
+      application.watch_products();
+      graph.run();
     };
     EXPECT_TRUE(agrees_with_cpu(script, 1e-3F)) << "seed " << seed;
   }

@@ -25,6 +25,14 @@ TEST(Refusal, WeightsThatItCannotPackAreLeftToTheCpu) {
   EXPECT_TRUE(agrees_with_cpu(script, 0.02F));
 }
 
+TEST(Refusal, AClampMustHaveItsBoundsInOrder) {
+  Application application(make_trivet());
+  ggml_tensor* x = application.tensor(GGML_TYPE_F32, 4, 4);
+  ggml_context* context = application.context();
+  EXPECT_TRUE(ggml_backend_supports_op(application.backend(), ggml_clamp(context, x, 1, 1)));
+  EXPECT_FALSE(ggml_backend_supports_op(application.backend(), ggml_clamp(context, x, 1, 0)));
+}
+
 TEST(Refusal, ANodeThatItDeclinedFailsAndSoDoesEveryLaterGraph) {
   Application application(make_trivet());
   ggml_tensor* x = application.tensor(GGML_TYPE_F32, 4, 4);

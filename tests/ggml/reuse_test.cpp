@@ -1,5 +1,8 @@
 // What is compiled and packed once, and what has it done again.
+#include <unistd.h>
+
 #include <cstring>
+#include <fstream>
 
 #include "ggml/application.h"
 
@@ -12,6 +15,33 @@ void multiply(Application& application, ggml_tensor* weights, ggml_tensor* x) {
   application.start_graph();
   application.output(ggml_mul_mat(application.context(), weights, x));
   application.run();
+}
+
+size_t resident_pages() {
+  size_t mapped = 0;
+  size_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident;
+}
+
+TEST(Reuse, TheGraphsThatAreKeptHoldNoTensorsOfTheirOwn) {
+  constexpr int64_t kRows = 1024;  // of one page each
+  Application application(make_trivet());
+  ggml_tensor* table = application.tensor(GGML_TYPE_F32, sysconf(_SC_PAGESIZE) / 4, kRows);
+  const auto scale_in_place = [&](int64_t rows) {
+    application.start_graph();
+    ggml_context* context = application.context();
+    ggml_tensor* x = ggml_sin(context, ggml_view_1d(context, table, rows * table->ne[0], 0));
+    application.add(ggml_mul(context, x, application.weights(GGML_TYPE_F32, 1, 1)));
+    application.run();
+  };
+  scale_in_place(kRows);
+  const size_t before = resident_pages();
+  for (int64_t rows = kRows - 20; rows < kRows; ++rows) {
+    scale_in_place(rows);
+  }
+  EXPECT_EQ(compilations(), 21);
+  EXPECT_LT(resident_pages(), before + (2 * kRows));
 }
 
 TEST(Reuse, AGraphIsCompiledOnceForEachShapeWhereverItsInputsLie) {

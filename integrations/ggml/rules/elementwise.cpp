@@ -76,6 +76,12 @@ bool has_activation(const ggml_tensor& node) {
   return is_all_floats(node) && kFind(node.op_params[0]);
 }
 
+// ggml gives the lower bound where it is the greater, and Trivet the upper.
+bool has_ordered_bounds(const ggml_tensor& node) {
+  return is_all_floats(node) &&
+         std::bit_cast<float>(node.op_params[0]) <= std::bit_cast<float>(node.op_params[1]);
+}
+
 void activate(Translator& translator, const Step& step, const Activation& activation) {
   translator.write(step.result, apply(op::Unary{activation}, {translator.floats(step.sources[0])}));
 }
@@ -136,7 +142,7 @@ constexpr std::array kRules = {
     Rule{GGML_OP_SCALE, 1, is_all_floats, translate_scale},
     Rule{GGML_OP_SQR, 1, is_all_floats, translate_square},
     Rule{GGML_OP_SQRT, 1, is_all_floats, translate_function<sqrt>},
-    Rule{GGML_OP_CLAMP, 1, is_all_floats, translate_function<clamp>},
+    Rule{GGML_OP_CLAMP, 1, has_ordered_bounds, translate_function<clamp>},
     Rule{GGML_OP_LEAKY_RELU, 1, is_all_floats, translate_function<leaky_relu>},
     Rule{GGML_OP_UNARY, 1, has_activation<unary_activation>, translate_unary},
     Rule{GGML_OP_GLU, 2, has_activation<gate_activation>, translate_gate},
