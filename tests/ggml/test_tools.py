@@ -23,9 +23,11 @@ def assert_agrees(model, backend, type, *options, tokens=48):
     return log
 
 
-def run(tool, backend, *arguments):
+def run(tool, backend, *arguments, **settings):
     words = [TOOLS / tool, *arguments]
-    return subprocess.run(words, env=environment(backend), capture_output=True, text=True)
+    return subprocess.run(
+        words, env=environment(backend) | settings, capture_output=True, text=True
+    )
 
 
 def test_passes_every_case_of_test_backend_ops_that_it_claims():
@@ -33,6 +35,14 @@ def test_passes_every_case_of_test_backend_ops_that_it_claims():
     passed, claimed = re.search(r"(\d+)/(\d+) tests passed", result.stdout).groups()
     assert (result.returncode, passed) == (0, claimed), re.findall(".*FAIL.*", result.stdout)
     assert f"{int(claimed):,} cases" in (ROOT / "docs/ggml.md").read_text()
+
+
+@pytest.mark.parametrize("backend", ["cpu", "device"])
+def test_passes_llama_cpps_test_of_every_architecture(backend):
+    loader = str(ROOT / "build/ggml/tests/ggml/libload_backends.so")
+    result = run("test-llama-archs", backend, "-s", "1", "-b", "Trivet", LD_PRELOAD=loader)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(re.findall(rf"on {backend} .*OK", result.stdout)) > 100
 
 
 @pytest.mark.parametrize("backend", ["cpu", "device"])
