@@ -68,9 +68,11 @@ inline float fused(float a, float b, float c) {
 #endif
 }
 
-// One group's step of a sum, given the sum of its products of codes.
+// One group's step of a sum, given the sum of its products of codes. A run may hold any bytes, so
+// adding its start wraps around, as it does in a vector.
 inline float add_group(float sum, int32_t products, float scale, const RoundedRun& run, int group) {
-  return fused(static_cast<float>(products + run.starts[group]), scale * run.scale, sum);
+  const auto total = static_cast<int32_t>(int64_t{products} + run.starts[group]);
+  return fused(static_cast<float>(total), scale * run.scale, sum);
 }
 
 }  // namespace trivet::kernels
