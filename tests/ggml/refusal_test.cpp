@@ -1,4 +1,6 @@
 // What the backend leaves to ggml, and how it fails.
+#include <span>
+
 #include "ggml/application.h"
 
 namespace trivet::test {
@@ -31,6 +33,19 @@ TEST(Refusal, AClampMustHaveItsBoundsInOrder) {
   ggml_context* context = application.context();
   EXPECT_TRUE(ggml_backend_supports_op(application.backend(), ggml_clamp(context, x, 1, 1)));
   EXPECT_FALSE(ggml_backend_supports_op(application.backend(), ggml_clamp(context, x, 1, 0)));
+}
+
+// ggml's CPU backend never returns from such a node, so it cannot be the peer.
+TEST(Refusal, ARotationOfNothingIsClaimedAndCopies) {
+  Application application(make_trivet());
+  ggml_tensor* x = application.tensor(GGML_TYPE_F32, 8, 3);
+  ggml_tensor* position = ggml_set_zero(application.tensor(GGML_TYPE_I32, 1, 1));
+  ggml_tensor* y = ggml_rope(application.context(), x, position, 0, GGML_ROPE_TYPE_NORMAL);
+  ASSERT_TRUE(ggml_backend_supports_op(application.backend(), y));
+  application.output(y);
+  application.run({x});
+  const std::span both(application.results());
+  EXPECT_THAT(both.first(24), testing::ElementsAreArray(both.subspan(24)));
 }
 
 TEST(Refusal, ANodeThatItDeclinedFailsAndSoDoesEveryLaterGraph) {

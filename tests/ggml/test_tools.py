@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 import seeded
 from device_processes import children
@@ -21,6 +22,11 @@ def assert_agrees(model, backend, type, *options, tokens=48):
     assert f"; {backend} runs" in log
     assert "reference runs" not in log
     return log
+
+
+def assert_keeps_whole_layers(log):
+    # llama.cpp itself looks the tokens up.
+    assert set(re.findall(r"splits = (\d+)", log)) == {"2"}
 
 
 def run(tool, backend, *arguments, **settings):
@@ -76,9 +82,17 @@ def test_a_full_context_is_shifted_as_on_the_cpu():
 @pytest.mark.parametrize("architecture", seeded.ARCHITECTURES)
 def test_keeps_whole_layers_and_gives_llama_cpps_logits(architecture, type, flash, tmp_path):
     model = seeded.model(architecture, type).write(tmp_path / "model.gguf")
-    log = assert_agrees(model, "cpu", type, "--flash-attn", flash)
-    # llama.cpp itself looks the tokens up.
-    assert set(re.findall(r"splits = (\d+)", log)) == {"2"}
+    assert_keeps_whole_layers(assert_agrees(model, "cpu", type, "--flash-attn", flash))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "names"),
+    [("llama", ["rope_freqs"]), ("phi3", ["rope_factors_short", "rope_factors_long"])],
+)
+def test_keeps_whole_layers_that_have_frequency_factors(architecture, names, tmp_path):
+    factors = {f"{name}.weight": seeded.Tensor.of(np.linspace(1.25, 8, 32)) for name in names}
+    model = seeded.model(architecture, tensors=factors).write(tmp_path / "model.gguf")
+    assert_keeps_whole_layers(assert_agrees(model, "cpu", "F32"))
 
 
 @pytest.mark.parametrize("backend", ["cpu", "device"])

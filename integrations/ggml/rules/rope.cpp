@@ -24,12 +24,14 @@ enum Parameter : uint8_t {
   first_rotated = 15,
 };
 
+// llama.cpp places frequency factors by asking about a node that rotates nothing. Were that
+// declined, every layer's rotations would follow the factors to ggml's CPU backend.
 bool takes_rope(const ggml_tensor& node) {
   const int32_t kind = node.op_params[mode];
   const std::span sizes = std::span(node.op_params).subspan(sections, GGML_MROPE_SECTIONS);
   const bool has_sections = (kind == GGML_ROPE_TYPE_MROPE || kind == GGML_ROPE_TYPE_IMROPE) &&
                             std::ranges::max(sizes) > 0 && std::ranges::min(sizes) >= 0;
-  return holds_floats(node) && node.op_params[first_rotated] == 0 && node.op_params[rotated] > 0 &&
+  return holds_floats(node) && node.op_params[first_rotated] == 0 && node.op_params[rotated] >= 0 &&
          node.op_params[rotated] <= node.ne[0] &&
          (kind == GGML_ROPE_TYPE_NORMAL || kind == GGML_ROPE_TYPE_NEOX || has_sections);
 }
@@ -90,6 +92,9 @@ Value angles(Translator& translator, const Step& step) {
 }
 
 void translate_rope(Translator& translator, const Step& step) {
+  if (step.parameters[rotated] == 0) {
+    return translator.write(step.result, translator.floats(step.sources[0]));
+  }
   const auto [batches, tokens, heads, depth] = step.result.sizes;
   Value turns = angles(translator, step);
   if (batches > 1) {
