@@ -197,4 +197,5 @@ def test_the_libraries_have_every_c_function(prefix):
         )
 
     assert lacking("libtrivet.so") == set()
-    assert lacking("libtrivet_runtime.so") == {"trivet_compile_file", "trivet_compile_memory"}
+    importers = {"trivet_compile_file", "trivet_compile_memory", "trivet_tokenizer_load"}
+    assert lacking("libtrivet_runtime.so") == importers
