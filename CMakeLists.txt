@@ -25,13 +25,21 @@ endif()
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)  # the library itself is found at run time
 find_program(FLATC flatc REQUIRED)
 
 # The readers, writers and verifiers of .trivet files, of TFLite files, and of their metadata.
 trivet_schema(file src/program/file/schema.fbs)
 trivet_schema(tflite src/import/tflite/schema.fbs)
 trivet_schema(tflite src/import/tflite/metadata.fbs)
-add_custom_target(trivet_schemas DEPENDS ${schema_headers})
+# The OpenCL kernels' source.
+set(kernel_folder ${PROJECT_SOURCE_DIR}/src/backend/opencl/kernels)
+set(kernel_list ${generated}/opencl/kernel_files.inc)
+file(GLOB kernel_files CONFIGURE_DEPENDS ${kernel_folder}/*)
+add_custom_command(OUTPUT ${kernel_list} DEPENDS ${kernel_files} cmake/embed.cmake
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${kernel_folder} -DOUTPUT=${kernel_list}
+                           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+add_custom_target(trivet_schemas DEPENDS ${schema_headers} ${kernel_list})
 
 # What loads and runs a Program.
 trivet_sources(sources src base kernels simd threads device graph ops memory backend program runtime
@@ -41,7 +49,7 @@ add_library(trivet_runtime STATIC ${sources})
 target_include_directories(trivet_runtime PUBLIC include src)
 add_dependencies(trivet_runtime trivet_schemas)
 target_include_directories(trivet_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR}
-                           ${FLATBUFFERS_INCLUDE_DIR} ${generated})
+                           ${FLATBUFFERS_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR} ${generated})
 set(runtime_libraries hwy::hwy PkgConfig::cpuinfo PkgConfig::pcre2 Threads::Threads)
 target_link_libraries(trivet_runtime PUBLIC fmt::fmt PkgConfig::xxhash PRIVATE ${runtime_libraries})
 set_source_files_properties(src/base/version.cpp PROPERTIES

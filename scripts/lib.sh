@@ -16,11 +16,13 @@ readonly tool_packages=(g++ cmake ninja-build ccache pkg-config flatbuffers-comp
 readonly library_packages=(
   libhwy-dev libcpuinfo-dev libprotozero-dev libfmt-dev libcli11-dev nlohmann-json3-dev libstb-dev
   libxxhash-dev zlib1g-dev libminizip-dev libexif-dev libflatbuffers-dev libdlpack-dev libpcre2-dev
+  opencl-c-headers
 )
 readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
 readonly test_packages=(
   "${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv clang-19 lld-19 qemu-user
+  pocl-opencl-icd oclgrind
 )
 readonly werror=${TRIVET_WERROR:-OFF}
 

@@ -69,3 +69,14 @@ if(TARGET trivet_device_hexagon)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/spot_keywords.sh $<TARGET_FILE:spot_keywords>)
   set_tests_properties(Examples.SpotKeywords PROPERTIES SKIP_RETURN_CODE 77)
 endif()
+
+# A second implementation of OpenCL, which interprets the kernels, and reports what they do wrong.
+find_library(OCLGRIND oclgrind-rt PATH_SUFFIXES oclgrind)
+if(OCLGRIND)
+  add_test(NAME SmallOpenCl.UnderOclgrind COMMAND backend_test --gtest_filter=SmallOpenCl.*)
+  # It cannot read what its compiler makes of structs when that optimises.
+  set(settings TRIVET_OPENCL_LIBRARY=${OCLGRIND} OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
+               OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1)
+  set_tests_properties(SmallOpenCl.UnderOclgrind PROPERTIES ENVIRONMENT "${settings}"
+                       FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind|OCLGRIND")
+endif()

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "trivet/graph.h"
 #include "trivet/named_graph.h"
 #include "trivet/program.h"
+#include "trivet/tensor.h"
 
 #pragma GCC visibility push(default)
 namespace trivet {
@@ -26,9 +28,20 @@ struct Pin {
   std::string backend;  // it need not be listed
 };
 
+// How a model is run for "auto" and for `tune`.
+struct Measuring {
+  // Like those that it will get. The others are made up, with a free size of 1 on the first axis
+  // and of 128 on the rest. Each entry point takes those whose names it has.
+  NamedTensors inputs = {};
+  int threads = 0;  // as in ExecutorOptions
+  // Called as each of the two starts, and after each of its steps. What it throws ends the compile.
+  std::function<void(size_t done, size_t total)> on_progress = {};
+};
+
 struct CompileOptions {
-  // In order of preference: "cpu", "device", "hexagon", "reference" or a registered one. Each node
-  // goes to the first that takes it.
+  // In order of preference: "cpu", "device", "hexagon", "opencl", "reference" or a registered one.
+  // Each node goes to the first that takes it. With "auto" first, it goes where measurement finds
+  // that the run ends soonest: among the others in the list, or else among all that are usable.
   std::vector<std::string> backends = {"cpu"};
   // Whether a node that none of them takes is an error. Otherwise it runs on `reference`.
   bool strict = false;
@@ -43,10 +56,17 @@ struct CompileOptions {
   // A program and its arguments, such as {"ssh", "board", "trivet-device"}, that reaches the first
   // listed device over its standard input and output. No shell sees it, and no file keeps it.
   std::vector<std::string> device_command = {};
+  // An index or part of a name, as `devices` lists them. By default TRIVET_OPENCL_DEVICE, or else
+  // the first GPU. No file keeps it.
+  std::string opencl_device = {};
+  // Times the choices of the `opencl` backend, and keeps the best and its built programs.
+  bool tune = false;
+  Measuring measuring = {};
 };
 
 // The Program depends on none of these afterwards. A model may also be a .trivet file, whose stored
 // graph is then placed and packed anew, by these options and not by those that it was made with.
+// It keeps its tuning.
 Program compile(const Graph& graph, const CompileOptions& options = {});
 Program compile(const NamedGraphs& graphs, const CompileOptions& options = {});
 Program compile(const std::filesystem::path& model, const CompileOptions& options = {});

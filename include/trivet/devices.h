@@ -22,11 +22,12 @@ std::vector<BackendStatus> devices(const std::vector<std::string>& device_comman
 struct DeviceStatistics {
   size_t starts = 0;
   size_t losses = 0;
-  size_t requests = 0;      // each has one reply
+  size_t requests = 0;      // each has one reply; on OpenCL, the runs of partitions
   size_t weight_bytes = 0;  // that were sent
   // Of other tensors, copied to a device and from it.
   size_t bytes_in = 0;
   size_t bytes_out = 0;
+  size_t builds = 0;  // of OpenCL programs, from their source
 };
 
 }  // namespace trivet

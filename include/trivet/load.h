@@ -23,6 +23,7 @@ struct LoadOptions {
   bool check_weights = false;
   // As in CompileOptions.
   std::vector<std::string> device_command = {};
+  std::string opencl_device = {};
 };
 
 Program load(const std::filesystem::path& path, const LoadOptions& options = {});

@@ -44,6 +44,7 @@ struct NodePlacement {
   // partition read counts for the first. Weights, and states that stay on the device, do not count.
   Dim bytes_in = 0;
   Dim bytes_out = 0;
+  bool measured = false;  // "auto" placed it, and the reason has its time on each backend
 };
 
 struct ProgramData;
@@ -71,8 +72,15 @@ class Program {
   // listed.
   const std::vector<NodePlacement>& placement() const;
 
-  // That of CompileOptions or LoadOptions.
+  // Those of CompileOptions or LoadOptions.
   const std::vector<std::string>& device_command() const;
+  const std::string& opencl_device() const;
+
+  // The devices, each with its driver, whose tuning it keeps.
+  const std::vector<std::string>& tuned_devices() const;
+
+  // What a whole run took on each placement that "auto" tried. Empty if that was not asked for.
+  const std::string& measurement() const;
 
   // The memory of the weights that runs read, packed.
   size_t weight_bytes() const;
@@ -80,11 +88,12 @@ class Program {
   // The instruction set that the CPU's kernels were chosen for, such as "avx512".
   const char* instruction_set() const;
 
-  // What loading had to do over again, a line for each: see trivet/load.h.
+  // What loading had to do over again (see trivet/load.h), or compiling had no need to do.
   const std::vector<std::string>& notices() const;
 
-  // As a .trivet file. The same model and options give the same bytes, and a loaded Program gives
-  // those that it was loaded from. The file is replaced in one step, or else left as it was.
+  // As a .trivet file. The same model and options give the same bytes, unless they had anything
+  // measured, and a loaded Program gives those that it was loaded from. The file is replaced in one
+  // step, or else left as it was.
   void save(const std::filesystem::path& path) const;
   std::vector<std::byte> to_bytes() const;
 

@@ -103,6 +103,11 @@ typedef struct trivet_compile_options {
   // A program and its arguments, that reach the first listed device over standard input and output.
   const char* const* device_command;
   size_t device_argument_count;
+  const char* opencl_device;  // an index or part of a name; by default the first GPU
+  // For the backend "auto" and for `tune`, which run the model. The other inputs are made up.
+  const trivet_tensor* sample_inputs;
+  size_t sample_input_count;
+  bool tune;  // times the choices of "opencl", and keeps the best and its built programs
 } trivet_compile_options;
 
 // These two read any model, and are not in the run-only library. The options may be null.

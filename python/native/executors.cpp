@@ -127,11 +127,11 @@ void reset_state(Executor& executor, nb::handle name) {
 
 nb::tuple statistics(const Executor& executor) {
   const ExecutorStatistics found = without_gil([&] { return executor.statistics(); });
-  const auto [starts, losses, requests, weight_bytes, bytes_in, bytes_out] = found.devices;
+  const auto [starts, losses, requests, weight_bytes, bytes_in, bytes_out, builds] = found.devices;
   return nb::make_tuple(
       found.arena_bytes, found.peak_live_bytes, found.binds, found.bind_seconds, found.cached_plans,
       found.moved_to_cpu,
-      nb::make_tuple(starts, losses, requests, weight_bytes, bytes_in, bytes_out));
+      nb::make_tuple(starts, losses, requests, weight_bytes, bytes_in, bytes_out, builds));
 }
 
 }  // namespace

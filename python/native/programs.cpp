@@ -67,13 +67,19 @@ nb::dict metadata(const Program& program) {
 
 void make_options(CompileOptions* options, std::vector<std::string> backends, bool strict,
                   const std::string& precision, bool optimize, std::string target,
-                  const nb::dict& pins, const nb::list& device_command) {
+                  const nb::dict& pins, const nb::list& device_command, std::string opencl_device,
+                  bool tune, nb::handle samples, int threads) {
   if (precision != "full" && precision != "relaxed") {
     fail(ErrorCode::bad_argument, "the precision is 'full' or 'relaxed', not '{}'", precision);
   }
   std::vector<Pin> pinned;
   for (const auto [nodes, backend] : pins) {
     pinned.push_back({from_text(nodes, "pinned nodes"), from_text(backend, "backends")});
+  }
+  std::vector<nb::object> arrays;
+  NamedTensors inputs = borrow_inputs(samples, arrays);
+  for (NamedTensor& input : inputs) {
+    input.tensor = input.tensor.clone();
   }
   new (options) CompileOptions{
       .backends = std::move(backends),
@@ -83,6 +89,9 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .target = std::move(target),
       .pins = std::move(pinned),
       .device_command = from_arguments(device_command),
+      .opencl_device = std::move(opencl_device),
+      .tune = tune,
+      .measuring = {.inputs = std::move(inputs), .threads = threads},
   };
 }
 
@@ -97,14 +106,17 @@ Program compile_bytes(nb::handle model, const CompileOptions& options) {
 }
 
 Program load_file(const std::filesystem::path& path, bool copy, bool check_weights,
-                  const nb::list& device_command) {
-  const LoadOptions options{copy, check_weights, from_arguments(device_command)};
+                  const nb::list& device_command, std::string opencl_device) {
+  const LoadOptions options{copy, check_weights, from_arguments(device_command),
+                            std::move(opencl_device)};
   return without_gil([&] { return load(path, options); });
 }
 
-Program load_bytes(nb::handle file, bool check_weights, const nb::list& device_command) {
+Program load_bytes(nb::handle file, bool check_weights, const nb::list& device_command,
+                   std::string opencl_device) {
   const LoadOptions options{.check_weights = check_weights,
-                            .device_command = from_arguments(device_command)};
+                            .device_command = from_arguments(device_command),
+                            .opencl_device = std::move(opencl_device)};
   const BorrowedArray borrowed = borrow_array(file);
   const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
   return without_gil([&] { return load(bytes, options); });
@@ -138,6 +150,10 @@ void define_programs(nb::module_& module) {
       .def("notices", [](const Program& self) { return to_tuple(self.notices(), to_text); })
       .def("device_command",
            [](const Program& self) { return to_tuple(self.device_command(), to_text); })
+      .def("opencl_device", [](const Program& self) { return to_text(self.opencl_device()); })
+      .def("tuned_devices",
+           [](const Program& self) { return to_tuple(self.tuned_devices(), to_text); })
+      .def("measurement", [](const Program& self) { return to_text(self.measurement()); })
       .def("save", &Program::save, nb::call_guard<nb::gil_scoped_release>())
       .def("to_bytes", to_bytes)
       .def("weight_bytes", &Program::weight_bytes)

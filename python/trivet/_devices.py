@@ -24,10 +24,11 @@ class DeviceStatistics:
 
     starts: int
     losses: int
-    requests: int  # each has one reply
+    requests: int  # each has one reply; on OpenCL, the runs of partitions
     weight_bytes: int  # that were sent
     bytes_in: int  # of other tensors, copied to a device
     bytes_out: int  # and from it
+    builds: int = 0  # of OpenCL programs, from their source
 
 
 def devices(device_command: Command = ()) -> list[BackendStatus]:

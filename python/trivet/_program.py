@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from trivet import _native
 from trivet._devices import Command, arguments_of
@@ -55,7 +55,7 @@ class NodePlacement:
     op: str
     sources: tuple[str, ...]  # the model's nodes that it stands for
     backend: str
-    reason: str  # why each backend listed before that one declined; empty if none did
+    reason: str  # why each backend listed before that one declined, or what "auto" measured
     partition: int
     # What crosses to its device for it in each run, and back: a number, a formula such as
     # "64*batch", in which "?" is a size with no name, or None if even the rank may vary.
@@ -119,6 +119,16 @@ class Program:
         """What `load` had to do over again, such as packing weights for this processor."""
         return list(self._native.notices())
 
+    @property
+    def tuned_devices(self) -> list[str]:
+        """The devices, each with its driver, whose tuning it keeps."""
+        return list(self._native.tuned_devices())
+
+    @property
+    def measurement(self) -> str:
+        """What a whole run took on each placement that "auto" tried, if that was asked for."""
+        return self._native.measurement()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .trivet file in one step, or else leaves the old one as it was."""
         self._native.save(path)
@@ -128,8 +138,12 @@ class Program:
         return self._native.to_bytes()
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Program"], tuple[bytes]]:
-        command = self._native.device_command()
-        loader = functools.partial(load, device_command=command) if command else load
+        devices: dict[str, Any] = {
+            "device_command": self._native.device_command(),
+            "opencl_device": self._native.opencl_device(),
+        }
+        given = {name: value for name, value in devices.items() if value}
+        loader = functools.partial(load, **given) if given else load
         return loader, (self.to_bytes(),)
 
 
@@ -143,6 +157,10 @@ def compile(
     target: str | None = None,
     pins: Mapping[str, str] | None = None,
     device_command: Command = (),
+    opencl_device: str | int = "",
+    tune: bool = False,
+    sample_inputs: Mapping[str, ArrayLike] | None = None,
+    threads: int = 0,
 ) -> Program:
     """Compiles a Graph, or a model given by its path or its bytes.
 
@@ -153,6 +171,11 @@ def compile(
 
     `pins` gives the backend for a node's name, or for an operator's. A `device_command`, such as
     ["ssh", "board", "trivet-device"], reaches the first listed device; no shell sees it.
+
+    `opencl_device` is an index or part of a name, as `devices` lists them. `tune` times that
+    device's choices, and keeps the best and its built programs. With "auto" first among the
+    backends, each node goes where measurement finds that the run ends soonest. Both run the model,
+    on `threads` threads and on `sample_inputs`, of which those that are missing are made up.
     """
     names = [backends] if isinstance(backends, str) else list(backends)
     options = _native.CompileOptions(
@@ -163,6 +186,10 @@ def compile(
         target or "",
         dict(pins or {}),
         arguments_of(device_command),
+        str(opencl_device),
+        bool(tune),
+        sample_inputs or {},
+        threads,
     )
     if isinstance(model, Graph):
         return Program(_native.compile_graph(model._native, options))
@@ -177,17 +204,18 @@ def load(
     copy: bool = False,
     check_weights: bool = False,
     device_command: Command = (),
+    opencl_device: str | int = "",
 ) -> Program:
     """Opens a .trivet file, given its path or its bytes, which are copied.
 
     A path is mapped, so it must not be written over while the program lives, unless `copy` is set.
     The structure is always compared with its checksum, and the weights if `check_weights` is set.
-    No file keeps a `device_command`, which is as for `compile`.
+    No file keeps a `device_command` or an `opencl_device`, which are as for `compile`.
     """
     command = arguments_of(device_command)
     if isinstance(file, str | os.PathLike):
-        return Program(_native.load_file(file, bool(copy), bool(check_weights), command))
-    return Program(_native.load_bytes(_contents(file), bool(check_weights), command))
+        return Program(_native.load_file(file, bool(copy), bool(check_weights), command, str(opencl_device)))
+    return Program(_native.load_bytes(_contents(file), bool(check_weights), command, str(opencl_device)))
 
 
 load.__module__ = "trivet"  # the name by which pickles call it

@@ -14,6 +14,7 @@
 #include "backend/form.h"
 #include "simd/target.h"
 #include "threads/thread_pool.h"
+#include "trivet/error.h"
 #include "trivet/graph.h"
 
 namespace trivet {
@@ -107,8 +108,14 @@ class Backend {
   virtual std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
                                              std::span<const Form> saved) const = 0;
 
-  // Whether it has memory of its own, which tensors must cross to. Only then are the next two used.
+  // Whether it has memory of its own, which tensors must cross to. Only then is the rest used.
   virtual bool has_device() const { return false; }
+
+  // Whether the device is a process, which a command may reach, and which can keep states.
+  virtual bool is_remote() const { return false; }
+
+  // The name by which its tuning is kept, if it has any. Throws if there is no such device.
+  virtual std::string identify(const DeviceChoice& /*choice*/) const { return {}; }
 
   // What to pack for, where the program's own target is `host`.
   virtual InstructionSet instruction_set(InstructionSet host,
@@ -131,6 +138,18 @@ const Backend& cpu_backend();
 // The same kernels in another process, and in one for the Hexagon DSP.
 const Backend& device_backend();
 const Backend& hexagon_backend();
+
+// GPUs. It declines every node where there is no driver.
+const Backend& opencl_backend();
+
+// For an index that a kernel found at run.
+Error index_error(const Instruction& source, int64_t index, int64_t low, int64_t high);
+
+// In place of a list's first backend, this asks for placement by measurement.
+inline constexpr std::string_view kAutoPlacement = "auto";
+
+// The built-in ones, and then the registered.
+std::vector<std::string_view> backend_names();
 
 // Built in or registered. If there is none, the first gives null and the second lists the names.
 const Backend* backend_called(std::string_view name);

@@ -4,6 +4,10 @@
 
 namespace trivet {
 
+Device& Binding::device_of(const Backend& backend) const {
+  return *std::ranges::find(devices, &backend, &OpenDevice::backend)->device;
+}
+
 Location Binding::attach(const Tensor& tensor) {
   held.push_back(tensor);
   return memory.add_buffer(tensor.data());

@@ -32,6 +32,7 @@ struct Binding {
   std::span<const OpenDevice> devices;  // the executor's
   size_t partition = 0;                 // the number of the one that is being bound
 
+  Device& device_of(const Backend& backend) const;
   Location attach(const Tensor& tensor);
   Location locate(ValueId value);
 };

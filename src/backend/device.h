@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/tuning.h"
 #include "simd/target.h"
 #include "trivet/buffer.h"
 #include "trivet/devices.h"
@@ -43,12 +44,18 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  virtual std::unique_ptr<Resident> make_resident() = 0;
+  // Only for a backend that `is_remote`.
+  virtual std::unique_ptr<Resident> make_resident() { return nullptr; }
 
   // Gives back what holds nothing between runs.
   virtual void release_memory() = 0;
 
   virtual DeviceStatistics statistics() const = 0;
+
+  // Times its choices. `run` runs the model on this device, with plans that it makes anew.
+  virtual Findings tune(const std::function<void()>& /*run*/, const ProgressHandler& /*progress*/) {
+    return {};
+  }
 };
 
 // A device, as a Program needs it.
@@ -56,6 +63,8 @@ struct DeviceChoice {
   const Backend* backend = nullptr;
   InstructionSet instruction_set = InstructionSet::plain;  // that its weights are packed for
   std::vector<std::string> command;                        // empty for the usual program
+  std::string name = {};  // or an index, among the backend's devices; empty for the usual one
+  std::shared_ptr<const Tunings> tunings = {};
 
   bool operator==(const DeviceChoice&) const = default;
 };

@@ -55,6 +55,15 @@ void Reporter::report_plain_loop(const Instruction& source, const Interval& time
   trivet::report_plain_loop(observer_, nodes_[source.step], time);
 }
 
+void Reporter::report_transfer(const Instruction& source, const char* backend, const char* kernel,
+                               size_t bytes, const Interval& time) const {
+  const ObservedTask task{.time = time};
+  report({&source}, {.backend = backend,
+                     .kernel = kernel,
+                     .cost = {.bytes = static_cast<double>(bytes)},
+                     .tasks = {&task, 1}});
+}
+
 void Reporter::report_call(const CommandSource& source, const char* backend,
                            const Interval& time) const {
   const ObservedTask task{.time = time};

@@ -16,6 +16,10 @@ struct CommandSource {
   std::vector<const Instruction*> joined;  // earlier ones whose work it also does
 };
 
+// The kernels of the commands that begin and end a partition on a device.
+inline constexpr const char* kTransferIn = "TransferIn";
+inline constexpr const char* kTransferOut = "TransferOut";
+
 class Reporter {
  public:
   // For a stage's instructions, on the shapes that they are bound to.
@@ -26,6 +30,9 @@ class Reporter {
   void report(const CommandSource& source, ObservedCommand command) const;
 
   void report_plain_loop(const Instruction& source, const Interval& time) const;
+
+  void report_transfer(const Instruction& source, const char* backend, const char* kernel,
+                       size_t bytes, const Interval& time) const;
 
   // One call into a backend whose commands cannot be seen.
   void report_call(const CommandSource& source, const char* backend, const Interval& time) const;

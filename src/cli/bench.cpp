@@ -87,7 +87,7 @@ void print_json(const Executor& executor, const Inputs& inputs, const Timings& t
 
 void bench(const CommonOptions& common, const BenchOptions& options) {
   const Stopwatch watch;
-  const Program program = open_program(common);
+  const Program program = open_program(common, samples_from(options.inputs));
   Timings timings{.compile = watch.seconds()};
   timings.loaded = loads(common);
   if (is_language_model(program)) {

@@ -45,6 +45,11 @@ struct RunOptions {
   std::string list;   // a file that names more of those
 };
 
+struct CompileCommandOptions {
+  std::string output;
+  InputOptions samples;
+};
+
 struct InspectOptions {
   bool dot = false;
 };
@@ -93,7 +98,7 @@ struct PerplexityCommandOptions {
 // Thrown by a command that Ctrl-C has ended, once it has printed its results so far.
 struct Interrupted {};
 
-void compile(const CommonOptions& common, const std::string& output);
+void compile(const CommonOptions& common, const CompileCommandOptions& options);
 void run(const CommonOptions& common, const RunOptions& options);
 void devices(const CommonOptions& common);
 void inspect(const CommonOptions& common, const InspectOptions& options);

@@ -13,13 +13,15 @@
 
 namespace trivet::cli {
 
-void compile(const CommonOptions& common, const std::string& output) {
+void compile(const CommonOptions& common, const CompileCommandOptions& options) {
+  const std::string& output = options.output;
   if (std::error_code absent;
       std::filesystem::equivalent(common.model, output, absent) && !is_compiled(common.model)) {
     fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
   }
-  const Program program = compile_program(common);
-  const Inputs checked(program, common);  // the file serves every entry point and shape
+  const Program program = compile_program(common, samples_from(options.samples));
+  Inputs checked(program, common);  // the file serves every entry point and shape
+  checked.read(options.samples);
   const file::Contents contents(program.data().image);
   write_file(output, contents.pieces());
   warn_of_fallbacks(program);
@@ -27,12 +29,20 @@ void compile(const CommonOptions& common, const std::string& output) {
     Json::object({{"file", output},
                   {"file_bytes", contents.size()},
                   {"weight_bytes", program.weight_bytes()},
-                  {"instruction_set", program.instruction_set()}})
+                  {"instruction_set", program.instruction_set()},
+                  {"tuned_devices", Json::array(program.tuned_devices())},
+                  {"measurement", program.measurement()}})
         .print();
-  } else {
-    complain(fmt::format("wrote '{}', {}, for {}", output, format_bytes(contents.size()),
-                         program.instruction_set()));
+    return;
   }
+  if (!program.measurement().empty()) {
+    complain("measured " + program.measurement());
+  }
+  std::string targets = program.instruction_set();
+  for (const std::string& device : program.tuned_devices()) {
+    targets += " and " + device;
+  }
+  complain(fmt::format("wrote '{}', {}, for {}", output, format_bytes(contents.size()), targets));
 }
 
 }  // namespace trivet::cli

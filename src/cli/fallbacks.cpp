@@ -30,7 +30,7 @@ std::string describe_fallbacks(const Program& program) {
 }  // namespace
 
 bool is_fallback(const NodePlacement& node) {
-  return !node.reason.empty() && !node.pinned;
+  return !node.reason.empty() && !node.pinned && !node.measured;
 }
 
 void warn_of_fallbacks(const Program& program) {

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <random>
 
-#include "base/convert.h"
 #include "base/error.h"
 #include "cli/text.h"
+#include "compiler/measure/samples.h"
 #include "trivet/floats.h"
 #include "trivet/language_model.h"
 
 namespace trivet::cli {
 namespace {
 
-constexpr int64_t kAssumedBatch = 1;
-constexpr int64_t kAssumedSize = 128;
 constexpr size_t kMaxListLength = 200;
 
 // Sizes that the model calls by one name, but that may differ, are "length", "length#2" and so on.
@@ -32,20 +29,6 @@ bool fits(const Shape& shape, const Dims& dims) {
   return std::ranges::equal(shape, dims, [](int64_t size, const Dim& dim) {
     return !dim.is_known() || dim.value() == size;
   });
-}
-
-Tensor made_up_tensor(DataType dtype, Shape shape) {
-  Tensor tensor(dtype, std::move(shape));
-  std::minstd_rand engine;
-  with_element_type(dtype, [&]<class T>(T) {
-    std::generate_n(reinterpret_cast<T*>(tensor.data()), tensor.size(), [&] {
-      if (is_float(dtype)) {
-        return convert<T>(std::generate_canonical<float, 16>(engine));
-      }
-      return convert<T>(is_integer(dtype) && size_of(dtype) == 1 ? engine() : 1);
-    });
-  });
-  return tensor;
 }
 
 template <class Items, class Describe>
@@ -264,7 +247,7 @@ void Inputs::make_up() {
     }
     Shape shape;
     for (const Dim& dim : *slot.type.shape) {
-      const int64_t usual = shape.empty() ? kAssumedBatch : kAssumedSize;
+      const int64_t usual = assumed_size(shape.size());
       const auto namesake = sizes_by_name_.find(name_in_model(dim));
       const int64_t assumed = namesake != sizes_by_name_.end() ? namesake->second : usual;
       shape.push_back(dim.is_known() ? dim.value() : assumed);

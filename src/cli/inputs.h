@@ -23,8 +23,7 @@ class Inputs {
 
   void read(const InputOptions& options);
 
-  // Fills the required inputs that have nothing yet: floats and bytes at random, and wider
-  // integers and booleans with ones, which are valid as token ids, masks and indices alike. A
+  // Fills the required inputs that have nothing yet, as `made_up_tensor` does. A
   // language model gets zeros, with which its tokens come first in the cache.
   void make_up();
 

@@ -98,8 +98,11 @@ const char* precision_of(const CompileOptions& options) {
 void print_text(const Program& program, const Arena& arena,
                 const std::optional<CompileOptions>& stored) {
   if (stored) {
-    print_section("Compiled for",
-                  {{"target", stored->target}, {"precision", precision_of(*stored)}});
+    Table table = {{"target", stored->target}, {"precision", precision_of(*stored)}};
+    for (const std::string& device : program.tuned_devices()) {
+      table.push_back({"tuned on", device});
+    }
+    print_section("Compiled for", table);
   }
   for (const auto& [name, inputs, outputs] : program.entry_points()) {
     const std::string whose =
@@ -159,6 +162,8 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
       {"compiled_for",
        stored ? Json::object({{"target", stored->target}, {"precision", precision_of(*stored)}})
               : Json()},
+      {"tuned_devices", Json::array(program.tuned_devices())},
+      {"measurement", program.measurement()},
       {"placement", placement_json(program)},
       {"partitions", partitions_json(program, arena.sizes)},
       {"notices", Json::array(program.notices())},
@@ -169,7 +174,7 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
 }
 
 void print_program(const CommonOptions& common) {
-  const Program program = open_program(common, {.check_weights = true});
+  const Program program = open_program(common, {}, {.check_weights = true});
   const Arena arena = measure_arena(program, common);
   const std::vector<std::string> warnings = find_warnings(program);
   if (common.json) {

@@ -72,9 +72,14 @@ are packed again at each start. The targets:
   Arm     neon (Cortex-A53, A72), neondot (Cortex-A55, A76), neoni8mm (Cortex-A510, A710)
   any     plain
 
+--tune and --backends auto run the model here: on the FILEs, and otherwise on inputs that are made
+up as `trivet bench` makes them.
+
 Examples:
   trivet compile model.onnx -o model.trivet
-  trivet compile model.tflite --target neondot -o model-for-the-board.trivet)";
+  trivet compile model.tflite --target neondot -o model-for-the-board.trivet
+  trivet compile model.onnx --backends opencl,cpu --tune -o model.trivet
+  trivet compile bert.onnx --backends auto --shape input_ids=1x384 -o bert.trivet)";
 
 constexpr const char* kBenchExamples = R"(
 Inputs that no FILE gives are made up. A free size that --shape does not settle is 1 on an input's
@@ -199,8 +204,10 @@ void add_device_command(CLI::App& command, CommonOptions& common) {
 
 void add_placement(CLI::App& command, CommonOptions& common) {
   comma_separated(
-      command.add_option("--backends", common.compile.backends,
-                         "In order of preference: cpu (the default), device, hexagon, reference"))
+      command.add_option(
+          "--backends", common.compile.backends,
+          "In order of preference: cpu (the default), opencl, device, hexagon, reference. "
+          "Or auto, to measure them"))
       ->type_name("A,B");
   command.add_flag("--strict", common.compile.strict,
                    "Refuse a node that the first backend does not take, unless it is pinned");
@@ -212,6 +219,10 @@ void add_placement(CLI::App& command, CommonOptions& common) {
           "--pin", add_pins, "The backend for a node, or for every node of an operator")
       ->allow_extra_args(false)
       ->type_name("NAME=BACKEND");
+  command
+      .add_option("--opencl-device", common.compile.opencl_device,
+                  "As `trivet devices` lists them; by default the first GPU")
+      ->type_name("NAME|INDEX");
   add_device_command(command, common);
 }
 
@@ -288,7 +299,7 @@ void add_inputs(CLI::App& command, InputOptions& inputs) {
 
 struct Arguments {
   CommonOptions common;
-  std::string compiled;
+  CompileCommandOptions compile;
   RunOptions run;
   InspectOptions inspect;
   BenchOptions bench;
@@ -335,7 +346,7 @@ void add_inspect(CLI::App& app, Arguments& arguments) {
 void add_compile(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_command(app, "compile", "Save a model as a .trivet file",
                                   kCompileExamples, arguments.common);
-  command->add_option("-o,--output", arguments.compiled, "The file to write")
+  command->add_option("-o,--output", arguments.compile.output, "The file to write")
       ->required()
       ->type_name("FILE");
   std::vector<std::string> targets;
@@ -346,7 +357,10 @@ void add_compile(CLI::App& app, Arguments& arguments) {
                    "An instruction set; by default this machine's best")
       ->check(CLI::IsMember(targets).description(""))
       ->type_name("NAME");
-  command->callback([&] { compile(arguments.common, arguments.compiled); });
+  command->add_flag("--tune", arguments.common.compile.tune,
+                    "Time the choices of opencl, and keep the best and its built programs");
+  add_inputs(*command, arguments.compile.samples);
+  command->callback([&] { compile(arguments.common, arguments.compile); });
 }
 
 template <class Count>

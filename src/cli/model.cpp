@@ -2,17 +2,36 @@
 
 #include <algorithm>
 
+#include "backend/backend.h"
 #include "base/error.h"
 #include "cli/fallbacks.h"
+#include "cli/progress.h"
 #include "cli/text.h"
+#include "compiler/measure/auto_placement.h"
 #include "program/file/reader.h"
 
 namespace trivet::cli {
 namespace {
 
 CompileOptions read_options(const std::string& file) {
-  return with_context([&] { return fmt::format("'{}'", file); },
-                      [&] { return file::read(map_file(file), file::Check::structure).options; });
+  Blueprint stored =
+      with_context([&] { return fmt::format("'{}'", file); },
+                   [&] { return file::read(map_file(file), file::Check::structure); });
+  if (!stored.measurement.empty()) {
+    stored.options.backends.emplace(stored.options.backends.begin(), kAutoPlacement);
+  }
+  return stored.options;
+}
+
+// Only a Program says what its inputs are, and the quickest to make packs no weights.
+NamedTensors make_samples(const CommonOptions& common, const ReadSamples& read_samples) {
+  const Program outline = trivet::compile(common.model, {.backends = {"reference"}});
+  Inputs inputs(outline, common);
+  if (read_samples) {
+    read_samples(inputs);
+  }
+  inputs.make_up();
+  return inputs.tensors();
 }
 
 // What the command line says, over what a .trivet file was compiled with.
@@ -48,23 +67,33 @@ std::optional<CompileOptions> stored_options(const CommonOptions& common) {
   return loads(common) ? std::optional(read_options(common.model)) : std::nullopt;
 }
 
-Program compile_program(const CommonOptions& common) {
-  Program program = compile(common.model, merged_options(common));
+Program compile_program(const CommonOptions& common, const ReadSamples& read_samples) {
+  CompileOptions options = merged_options(common);
+  std::optional<Progress> progress;
+  if (options.tune || wants_auto_placement(options)) {
+    const auto show = [&](size_t done, size_t total) {
+      done == 0 ? void(progress.emplace(total)) : progress->advance();
+    };
+    options.measuring = {make_samples(common, read_samples), common.executor.threads, show};
+  }
+  Program program = compile(common.model, options);
+  progress.reset();
+  std::ranges::for_each(program.notices(), complain);
   if (common.compile.strict) {
     refuse_fallbacks(program);
   }
   return program;
 }
 
-Program open_program(const CommonOptions& common, LoadOptions options) {
+Program open_program(const CommonOptions& common, const ReadSamples& read_samples,
+                     LoadOptions options) {
   if (!loads(common)) {
-    return compile_program(common);
+    return compile_program(common, read_samples);
   }
   options.device_command = common.compile.device_command;
+  options.opencl_device = common.compile.opencl_device;
   Program program = load(common.model, options);
-  for (const std::string& notice : program.notices()) {
-    complain(notice);
-  }
+  std::ranges::for_each(program.notices(), complain);
   return program;
 }
 

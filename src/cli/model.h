@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "trivet/load.h"
 
 namespace trivet::cli {
@@ -14,12 +15,20 @@ bool loads(const CommonOptions& common);
 // Those that a .trivet file was compiled with, if it `loads`.
 std::optional<CompileOptions> stored_options(const CommonOptions& common);
 
+// Gives the inputs those files on which "auto" and --tune are to measure the model.
+using ReadSamples = std::function<void(Inputs&)>;
+
+inline ReadSamples samples_from(const InputOptions& options) {
+  return [&options](Inputs& inputs) { inputs.read(options); };
+}
+
 // A .trivet file keeps the options that the command line does not change. With --strict, it refuses
 // what `run` would warn of.
-Program compile_program(const CommonOptions& common);
+Program compile_program(const CommonOptions& common, const ReadSamples& read_samples);
 
 // Prints what loading has to say.
-Program open_program(const CommonOptions& common, LoadOptions options = {});
+Program open_program(const CommonOptions& common, const ReadSamples& read_samples = {},
+                     LoadOptions options = {});
 
 // Also warns of fallbacks, and refuses any other kind of model.
 Program open_language_model(const CommonOptions& common);

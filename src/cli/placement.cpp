@@ -128,6 +128,7 @@ Json node_json(const NodePlacement& node) {
                        {"reason", node.reason},
                        {"heavy", node.heavy},
                        {"pinned", node.pinned},
+                       {"measured", node.measured},
                        {"partition", node.partition},
                        {"bytes_in", formula_json(node.bytes_in)},
                        {"bytes_out", formula_json(node.bytes_out)}});
@@ -138,6 +139,9 @@ Json node_json(const NodePlacement& node) {
 void print_placement(const Program& program, const Sizes& sizes) {
   print_section(fmt::format("Placement ({})", program.instruction_set()), backend_table(program));
   print_section("Partitions", partition_table(program, sizes));
+  if (!program.measurement().empty()) {
+    print_section("Measured", {{program.measurement()}});
+  }
   print_section("Reasons", reason_table(program));
 }
 

@@ -2,8 +2,6 @@
 
 #include "trivet/profile.h"
 
-#include <map>
-
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
@@ -13,57 +11,10 @@
 #include "cli/model.h"
 #include "cli/profile_text.h"
 #include "cli/text.h"
+#include "cli/trace.h"
 
 namespace trivet::cli {
 namespace {
-
-constexpr const char* kHost = "host";
-
-// In Chrome's trace event format, whose times are microseconds: a process for the host and for each
-// device, with a lane for each thread.
-std::string chrome_trace(const Profile& profile) {
-  const auto lane_of = [](int thread) { return int64_t{thread} + 1; };  // 0 is taken for idle
-  std::string events;
-  const auto add = [&](const Json::Fields& event) {
-    events += (events.empty() ? "" : ",\n") + Json::object(event).text();
-  };
-  std::map<std::string, int64_t> processes;
-  const auto process_of = [&](const std::string& name) {
-    const auto [entry, is_new] = processes.try_emplace(name, std::ssize(processes) + 1);
-    const auto label = [&](const char* what, int64_t lane, const std::string& text) {
-      add({{"ph", "M"},
-           {"name", what},
-           {"pid", entry->second},
-           {"tid", lane},
-           {"args", Json::object({{"name", text}})}});
-    };
-    for (int thread = 0; is_new && thread < profile.threads; ++thread) {
-      const char* first = name == kHost ? "caller" : "server";
-      label("thread_name", lane_of(thread), thread == 0 ? first : fmt::format("worker {}", thread));
-    }
-    if (is_new && name != kHost) {
-      label("process_name", lane_of(0), name);
-    }
-    return entry->second;
-  };
-  process_of(kHost);
-  for (const TracedTask& task : profile.trace) {
-    const CommandProfile& command = profile.commands[task.command];
-    const int64_t process = process_of(command.remote ? command.backend : kHost);
-    add({{"ph", "X"},
-         {"name", command.kernel},
-         {"cat", command.backend},
-         {"pid", process},
-         {"tid", lane_of(task.thread)},
-         {"ts", task.start * 1e6},
-         {"dur", task.seconds * 1e6},
-         {"args", Json::object({{"command", task.command},
-                                {"node", command.node.name},
-                                {"sources", Json::array(command.node.sources)},
-                                {"shapes", describe_shapes(command.node)}})}});
-  }
-  return "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n" + events + "\n]}\n";
-}
 
 Json type_json(const ValueType& type) {
   return Json::object(
@@ -138,7 +89,7 @@ void print_text(const Program& program, const Inputs& inputs, const Profile& pro
 }  // namespace
 
 void profile(const CommonOptions& common, const ProfileCommandOptions& options) {
-  const Program program = open_program(common);
+  const Program program = open_program(common, samples_from(options.bench.inputs));
   Inputs inputs(program, common);
   inputs.read(options.bench.inputs);
   inputs.make_up();

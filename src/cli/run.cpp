@@ -88,7 +88,11 @@ void run_each(Executor& executor, const Inputs& inputs, const RunOptions& option
 }  // namespace
 
 void run(const CommonOptions& common, const RunOptions& options) {
-  const Program program = open_program(common);
+  const Program program = open_program(common, [&](Inputs& samples) {
+    if (options.list.empty() && !find_batch(options, samples.entry_point())) {
+      samples.read(options.inputs);
+    }
+  });
   const Inputs inputs(program, common);
   const std::optional<Batch> batch = find_batch(options, inputs.entry_point());
   Executor executor(program, common.executor);

@@ -1,6 +1,7 @@
 // The part of the C API that the run-only library lacks.
 #include "c_api/boundary.h"
 #include "c_api/program.h"
+#include "c_api/tensors.h"
 #include "c_api/tokenizer.h"
 #include "trivet/compile.h"
 
@@ -25,6 +26,13 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
   }
   options.device_command =
       texts(given.device_command, given.device_argument_count, "device_command");
+  options.opencl_device = given.opencl_device != nullptr ? given.opencl_device : "";
+  options.tune = given.tune;
+  for (const trivet_tensor& sample :
+       array(given.sample_inputs, given.sample_input_count, "sample_inputs")) {
+    options.measuring.inputs.push_back(
+        {present(sample.name, "name"), trivet::c_api::borrow(sample)});
+  }
   return options;
 }
 

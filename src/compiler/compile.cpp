@@ -1,6 +1,8 @@
 #include "trivet/compile.h"
 
 #include "base/error.h"
+#include "compiler/measure/auto_placement.h"
+#include "compiler/measure/tune.h"
 #include "compiler/passes/passes.h"
 #include "program/assemble.h"
 #include "program/file/reader.h"
@@ -24,10 +26,16 @@ Blueprint::Entry run_passes(const std::string& name, const Graph& given, bool op
   return entry;
 }
 
-Program build(std::vector<Blueprint::Entry> entries, const CompileOptions& options) {
-  Blueprint blueprint{.entries = std::move(entries), .options = options};
+Program build(Blueprint blueprint) {
+  if (wants_auto_placement(blueprint.options)) {
+    place_by_measurement(blueprint);
+  }
+  const bool has_nothing_to_tune = blueprint.options.tune && !tune(blueprint);
   Weights weights(Weights::Source::transient);
   std::shared_ptr<ProgramData> data = assemble(blueprint, weights).data;
+  if (has_nothing_to_tune) {
+    data->notices.emplace_back("nothing was tuned, since no node runs on opencl");
+  }
   blueprint.options.target = name_of(data->target.instruction_set);
   data->image = file::write(blueprint, weights);
   return Program(std::move(data));
@@ -35,15 +43,18 @@ Program build(std::vector<Blueprint::Entry> entries, const CompileOptions& optio
 
 // Its graphs have been through the passes already.
 Program recompile(const SharedBytes& bytes, const CompileOptions& options) {
-  return with_memory_limit(
-      [&] { return build(file::read(bytes, file::Check::everything).entries, options); });
+  return with_memory_limit([&] {
+    Blueprint stored = file::read(bytes, file::Check::everything);
+    return build(
+        {.entries = std::move(stored.entries), .options = options, .tunings = stored.tunings});
+  });
 }
 
 }  // namespace
 
 Program compile(const Graph& graph, const CompileOptions& options) {
   return with_memory_limit(
-      [&] { return build({run_passes(kMainEntryPoint, graph, options.optimize)}, options); });
+      [&] { return build({{run_passes(kMainEntryPoint, graph, options.optimize)}, options}); });
 }
 
 Program compile(const NamedGraphs& graphs, const CompileOptions& options) {
@@ -54,7 +65,7 @@ Program compile(const NamedGraphs& graphs, const CompileOptions& options) {
         entries.push_back(run_passes(entry.name, entry.graph, options.optimize));
       });
     }
-    return build(std::move(entries), options);
+    return build({std::move(entries), options});
   });
 }
 

@@ -54,6 +54,26 @@ bool MemoryMap::move_to(Location location, int64_t bytes, Location buffer) {
   return true;
 }
 
+void MemoryMap::enclose(size_t first, uint32_t last, uint32_t until) {
+  std::vector<size_t> members;
+  std::vector<Block> blocks;
+  Block whole{.first = last, .last = until};
+  for (size_t index = first; index < temporaries_.size(); ++index) {
+    if (temporaries_[index].last <= last && !moved_to_[index].present()) {
+      members.push_back(index);
+      blocks.push_back(temporaries_[index]);
+      whole.first = std::min(whole.first, blocks.back().first);
+    }
+  }
+  const ArenaLayout layout = plan_arena(blocks);
+  whole.bytes = layout.bytes;
+  const Location start = add_temporary(whole);
+  for (size_t i = 0; i < members.size(); ++i) {
+    moved_to_[members[i]] = start + layout.offsets[i];
+    temporaries_[members[i]].bytes = 0;
+  }
+}
+
 const ArenaLayout& MemoryMap::lay_out() {
   layout_ = plan_arena(temporaries_);
   return layout_;
@@ -65,7 +85,7 @@ Location MemoryMap::resolve(Location location) const {
   }
   const size_t index = index_of(location);
   const Location arena{.buffer = kArena, .offset = layout_.offsets[index]};
-  return (moved_to_[index].present() ? moved_to_[index] : arena) + location.offset;
+  return (moved_to_[index].present() ? resolve(moved_to_[index]) : arena) + location.offset;
 }
 
 }  // namespace trivet

@@ -31,6 +31,12 @@ class MemoryMap {
   // it has not been moved already.
   bool move_to(Location location, int64_t bytes, Location buffer);
 
+  size_t temporary_count() const { return temporaries_.size(); }
+
+  // Lays out the temporaries from number `first` on that end by the step `last`, within one new
+  // temporary that lives until `until`. They share memory with each other, and with nothing else.
+  void enclose(size_t first, uint32_t last, uint32_t until);
+
   const ArenaLayout& lay_out();
 
   Location resolve(Location location) const;

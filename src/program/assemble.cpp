@@ -34,9 +34,10 @@ Target target_for(const CompileOptions& options) {
   return target;
 }
 
-// The command is the first one's.
+// The command is the first remote one's.
 std::vector<DeviceChoice> choose_devices(std::span<const Backend* const> backends,
-                                         const Target& target, std::vector<std::string> command) {
+                                         const Target& target, const Blueprint& blueprint) {
+  std::vector<std::string> command = blueprint.options.device_command;
   const auto is_unfit = [](const std::string& word) {
     return word.find('\0') != std::string::npos;
   };
@@ -45,11 +46,18 @@ std::vector<DeviceChoice> choose_devices(std::span<const Backend* const> backend
   }
   std::vector<DeviceChoice> devices;
   for (const Backend* backend : backends) {
-    if (backend->has_device() &&
-        std::ranges::count(devices, backend, &DeviceChoice::backend) == 0) {
+    if (!backend->has_device() ||
+        std::ranges::count(devices, backend, &DeviceChoice::backend) > 0) {
+      continue;
+    }
+    if (backend->is_remote()) {
       const InstructionSet instruction_set =
           backend->instruction_set(target.instruction_set, command);
       devices.push_back({backend, instruction_set, std::exchange(command, {})});
+    } else {
+      devices.push_back({.backend = backend,
+                         .name = blueprint.options.opencl_device,
+                         .tunings = blueprint.tunings});
     }
   }
   if (!command.empty()) {
@@ -65,10 +73,18 @@ class Assembler {
       : compilation_{.target = target_for(blueprint.options),
                      .placer = Placer(blueprint.options),
                      .records = blueprint.records,
-                     .weights = weights} {
+                     .weights = weights,
+                     .isolates_nodes = blueprint.isolates_nodes} {
     data_->device_command = blueprint.options.device_command;
-    data_->devices = compilation_.devices = choose_devices(
-        compilation_.placer.named_backends(), compilation_.target, data_->device_command);
+    data_->devices = compilation_.devices =
+        choose_devices(compilation_.placer.named_backends(), compilation_.target, blueprint);
+    data_->opencl_device = blueprint.options.opencl_device;
+    data_->measurement = blueprint.measurement;
+    if (blueprint.tunings != nullptr) {
+      for (const auto& [device, findings] : *blueprint.tunings) {
+        data_->tuned_devices.push_back(device);
+      }
+    }
   }
 
   void add(const Blueprint::Entry& source) {
@@ -98,14 +114,40 @@ class Assembler {
     data_->target = compilation_.target;
     data_->placement = compilation_.placer.take_placement();
     data_->state_homes.resize(data_->states.size());
+    check_devices();
     if (!data_->devices.empty()) {
       find_crossings();
     }
     data_->weight_bytes = compilation_.weights.bytes_read_at_run();
-    return {std::move(data_), compilation_.packed_count, compilation_.placer.moved_count()};
+    Assembly assembly{std::move(data_), compilation_.packed_count,
+                      compilation_.placer.moved_count()};
+    for (const Graph* graph : compilation_.graphs) {
+      std::ranges::copy_if(graph->nodes(), std::back_inserter(assembly.nodes),
+                           [&](Node node) { return compilation_.records.contains(&node.op()); });
+    }
+    return assembly;
   }
 
  private:
+  // One that has no nodes is never opened if it may have declined them because it is absent, or if
+  // it was only a candidate.
+  void check_devices() {
+    std::erase_if(data_->devices, [&](const DeviceChoice& device) {
+      return (!device.backend->is_remote() || !data_->measurement.empty()) &&
+             std::ranges::count(data_->placement, device.backend->name(),
+                                &NodePlacement::backend) == 0;
+    });
+    for (const DeviceChoice& device : data_->devices) {
+      const std::string identity = device.backend->identify(device);
+      if (device.tunings != nullptr && !device.tunings->contains(identity)) {
+        data_->notices.push_back(printable(fmt::format(
+            "the file was not tuned for '{}', so its kernels are built at each start; compile it "
+            "again with --tune to start sooner",
+            identity)));
+      }
+    }
+  }
+
   // A state stays on a device only if every entry point that has it would keep it there.
   void find_crossings() {
     const Crossings crossings(compilation_.records, data_->placement);
@@ -160,6 +202,11 @@ Assembly assemble(Blueprint& blueprint, Weights& weights) {
     for_entry_point(entry.name, blueprint.entries.size(), [&] { assembler.add(entry); });
   }
   return assembler.finish();
+}
+
+Program assemble_trial(Blueprint blueprint) {
+  Weights weights(Weights::Source::transient);
+  return Program(assemble(blueprint, weights).data);
 }
 
 void for_entry_point(const std::string& name, size_t count, const std::function<void()>& work) {

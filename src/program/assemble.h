@@ -14,10 +14,14 @@ struct Assembly {
   // The nodes whose weights had to be packed, and those that left their recorded backends.
   size_t packed_count = 0;
   size_t moved_count = 0;
+  std::vector<Node> nodes;  // that backends run
 };
 
 // For the instruction set that the blueprint's options name, or else this machine's.
 Assembly assemble(Blueprint& blueprint, Weights& weights);
+
+// One that can be run, but not saved.
+Program assemble_trial(Blueprint blueprint);
 
 // Calls `work`. Where there are several entry points, an error names this one.
 void for_entry_point(const std::string& name, size_t count, const std::function<void()>& work);

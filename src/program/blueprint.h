@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/form.h"
+#include "backend/tuning.h"
 #include "trivet/compile.h"
 
 namespace trivet {
@@ -17,6 +18,7 @@ struct NodeRecord {
   std::string backend;
   std::string reason;  // as in NodePlacement
   Form form;
+  std::optional<float> seconds = {};  // that it takes there, if it was placed by measurement
   // No file keeps these two.
   bool pinned = false;
   std::optional<size_t> place = {};  // in the Program's placement
@@ -37,6 +39,10 @@ struct Blueprint {
   // Assembling a Program keeps to those that still hold, and leaves one for each node that a
   // backend runs.
   NodeRecords records;
+  std::shared_ptr<const Tunings> tunings = {};  // null if there are none
+  std::string measurement = {};                 // as Program gives it
+  // Each node is a partition, and none overlaps another, so that each can be timed.
+  bool isolates_nodes = false;
 };
 
 // Throws on a sequence, which no model takes or gives.

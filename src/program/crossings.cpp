@@ -50,7 +50,7 @@ const Backend* Crossings::find_home(const Graph& graph, const GraphState& state)
                : reader->backend == writer->backend && !decides_shapes(state.value, consumer);
   };
   const bool stays = writer != nullptr && bytes_of(state.value) != 0 &&
-                     find_backend(writer->backend).has_device() &&
+                     find_backend(writer->backend).is_remote() &&
                      count_exits(graph, state.value) == 0 && count_exits(graph, state.next) == 1 &&
                      std::ranges::all_of(state.value.consumers(), is_read_there) &&
                      !is_read_elsewhere(state.next);

@@ -1,5 +1,7 @@
 #include "trivet/load.h"
 
+#include <algorithm>
+
 #include "backend/backend.h"
 #include "base/allocate.h"
 #include "base/error.h"
@@ -30,12 +32,13 @@ void drop_absent_backends(CompileOptions& options) {
 
 std::string describe_repacking(const ProgramData& data, const std::string& meant, size_t count) {
   const std::string used = name_of(data.target.instruction_set);
-  if (!data.device_command.empty()) {
+  const auto reached = std::ranges::find(data.devices, data.device_command, &DeviceChoice::command);
+  if (!data.device_command.empty() && reached != data.devices.end()) {
     return fmt::format(
         "the weights of {} of the file's nodes were packed again, for {} here and {} on the "
         "device; "
         "compile it again with the device's command to start sooner",
-        count, used, name_of(data.devices.front().instruction_set));
+        count, used, name_of(reached->instruction_set));
   }
   const char* maker =
       data.devices.empty() ? "by another release" : "for another device, or by another release";
@@ -55,8 +58,9 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
   }
   drop_absent_backends(blueprint.options);
   blueprint.options.device_command = options.device_command;
+  blueprint.options.opencl_device = options.opencl_device;
   Weights weights(Weights::Source::lasting);
-  const auto [data, packed_count, moved_count] = assemble(blueprint, weights);
+  const auto [data, packed_count, moved_count, nodes] = assemble(blueprint, weights);
   prefetch_forms(blueprint);
 
   if (packed_count > 0) {

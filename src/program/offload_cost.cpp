@@ -9,7 +9,8 @@
 namespace trivet {
 namespace {
 
-// Costs count the bytes that the host reads or writes in that time, at some 20 GB/s.
+// Costs count the bytes that the host reads or writes in that time.
+constexpr double kCostOfASecond = 20e9;
 constexpr double kCostOfRoundTrip = 200'000;
 constexpr double kCostOfMultiplyAdd = 0.25;
 constexpr double kCostOfCopiedByte = 2;
@@ -53,6 +54,10 @@ double cost_on_host(Node node) {
 }
 
 }  // namespace
+
+double likely_seconds(Node node) {
+  return cost_on_host(node) / kCostOfASecond;
+}
 
 bool is_worth_offloading(std::span<const Node> nodes) {
   // A language model is little else, so whoever lists a device for one means it to take these.

@@ -7,6 +7,9 @@
 
 namespace trivet {
 
+// How long the host would take over it.
+double likely_seconds(Node node);
+
 // Whether the host would take longer over the nodes than over handing them to a device.
 bool is_worth_offloading(std::span<const Node> nodes);
 

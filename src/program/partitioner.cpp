@@ -7,6 +7,7 @@
 #include <set>
 
 #include "program/offload_cost.h"
+#include "program/overlap.h"
 
 namespace trivet {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 bool order_matters(std::span<const PlacedNode> nodes) {
   std::set<const Backend*> used;
   for (const PlacedNode& node : nodes) {
-    used.insert(node.backend == &reference_backend() ? &cpu_backend() : node.backend);
+    used.insert(lane_of(node.backend));
   }
   used.erase(nullptr);
   return used.size() > 1;
@@ -54,6 +55,7 @@ class Partitioner {
         for (const size_t number : order.numbers) {
           ordered.push_back(nodes_[number]);
         }
+        cut_for_overlap(ordered, records_);
         return ordered;
       }
     }

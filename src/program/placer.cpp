@@ -75,6 +75,7 @@ const Backend* Placer::follow_pins(Node node, NodeRecord& record) {
   record.backend = backend.name();
   record.reason = fmt::format("pinned by '{}'", chosen->first);
   record.pinned = true;
+  record.seconds.reset();
   return &backend;
 }
 
@@ -98,7 +99,7 @@ const Backend* Placer::find_host(Node node, const NodeRecord& record) const {
            backend->decline(node).empty();
   };
   const auto found = std::ranges::find_if(backends_, is_host);
-  return strict_ || record.pinned || found == backends_.end() ? nullptr : *found;
+  return strict_ || record.pinned || record.seconds || found == backends_.end() ? nullptr : *found;
 }
 
 void Placer::note(Node node, NodeRecord& record, size_t partition) {
@@ -110,7 +111,8 @@ void Placer::note(Node node, NodeRecord& record, size_t partition) {
                         .reason = record.reason,
                         .heavy = node.op().kind().traits.heavy,
                         .pinned = record.pinned,
-                        .partition = partition});
+                        .partition = partition,
+                        .measured = record.seconds.has_value()});
 }
 
 std::vector<const Backend*> Placer::named_backends() const {

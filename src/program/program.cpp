@@ -37,6 +37,18 @@ const std::vector<std::string>& Program::device_command() const {
   return data_->device_command;
 }
 
+const std::string& Program::opencl_device() const {
+  return data_->opencl_device;
+}
+
+const std::vector<std::string>& Program::tuned_devices() const {
+  return data_->tuned_devices;
+}
+
+const std::string& Program::measurement() const {
+  return data_->measurement;
+}
+
 size_t Program::weight_bytes() const {
   return data_->weight_bytes;
 }

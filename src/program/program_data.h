@@ -42,6 +42,14 @@ struct Stage {
     std::unique_ptr<const Partition> partition;
     std::vector<uint32_t> steps;
     size_t number;  // as in NodePlacement
+    const Backend* backend;
+  };
+
+  // How a part runs beside others.
+  struct Overlap {
+    std::vector<size_t> waits;  // the parts that must have ended
+    size_t worker = 0;          // which is the caller's thread, or else has a backend to itself
+    uint32_t until = 0;         // if later parts may run meanwhile, the first step after them
   };
 
   std::vector<Value> values;
@@ -51,6 +59,7 @@ struct Stage {
   // For each instruction, whether it is shape arithmetic: bind computes it, and no part runs it.
   std::vector<bool> settled;
   std::vector<Part> parts;
+  std::vector<Overlap> overlaps;  // for each of those, or none if they run in order
 };
 
 struct Routine;
@@ -100,6 +109,9 @@ struct ProgramData {
   Target target;
   std::vector<DeviceChoice> devices;
   std::vector<std::string> device_command;
+  std::string opencl_device;
+  std::vector<std::string> tuned_devices;
+  std::string measurement;
   std::vector<EntryPoint> entry_points;
   std::vector<Entry> entries;  // for each of those
   std::vector<TensorInfo> states;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "program/overlap.h"
 #include "program/partitioner.h"
 #include "program/schedule.h"
 #include "program/slot_lifetimes.h"
@@ -63,6 +64,9 @@ class StageBuilder {
       add_instruction(placed.node);
     }
     add_parts(ordered);
+    if (!compilation_.isolates_nodes) {
+      plan_overlap(stage_, ordered, compilation_.records);
+    }
     for (const PlacedNode& placed : ordered) {
       add_outputs(placed.node);
     }
@@ -119,7 +123,6 @@ class StageBuilder {
     stage_.settled.push_back(settled);
   }
 
-  // A part for each unbroken run of nodes on one backend.
   void add_parts(std::span<const PlacedNode> nodes) {
     const Backend* current = nullptr;
     std::vector<uint32_t> steps;
@@ -128,7 +131,8 @@ class StageBuilder {
       if (backend == nullptr) {
         continue;
       }
-      if (current != nullptr && backend != current) {
+      if (current != nullptr &&
+          (backend != current || nodes[step].starts_partition || compilation_.isolates_nodes)) {
         add_part(*current, nodes, std::exchange(steps, {}));
       }
       current = backend;
@@ -171,7 +175,7 @@ class StageBuilder {
         }
       }
     }
-    stage_.parts.push_back({std::move(partition), std::move(steps), number});
+    stage_.parts.push_back({std::move(partition), std::move(steps), number, &backend});
   }
 
   void add_outputs(Node node) {

@@ -14,6 +14,7 @@ struct Compilation {
   Placer placer;
   NodeRecords& records;
   Weights& weights;
+  bool isolates_nodes;
   std::vector<DeviceChoice> devices = {};
   std::vector<const Graph*> graphs = {};  // that have been built, bodies included
   size_t partition_count = 0;

@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/allocate.h"
 #include "base/checked.h"
@@ -8,6 +9,25 @@
 #include "runtime/shape_evaluator.h"
 
 namespace trivet {
+namespace {
+
+// The parts that run meanwhile may then neither reuse their memory nor write over it.
+void keep_values(std::span<const Instruction* const> instructions, uint32_t until,
+                 Binding& binding) {
+  for (const Instruction* instruction : instructions) {
+    if (instruction == nullptr) {
+      continue;
+    }
+    for (const std::vector<ValueId>* values : {&instruction->inputs, &instruction->outputs}) {
+      for (const ValueId id : *values) {
+        binding.memory.keep_until(id != kAbsentValue ? binding.values[id].location : Location{},
+                                  until);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& demand,
            const Workspace& workspace) {
@@ -25,32 +45,49 @@ Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& deman
   const ArenaLayout& layout = binding.memory.lay_out();
   arena_bytes_ = layout.bytes;
   peak_live_bytes_ = layout.peak_live_bytes;
-  for (const std::unique_ptr<Launch>& launch : launches_) {
-    launch->place(binding.memory);
-    scratch_bytes_ = std::max(scratch_bytes_, launch->scratch_bytes());
-    device_bytes_ = std::max(device_bytes_, launch->device_bytes());
+  std::map<const Backend*, int64_t> device_arenas;
+  for (size_t i = 0; i < launches_.size(); ++i) {
+    if (Launch* launch = launches_[i].get()) {
+      launch->place(binding.memory);
+      scratch_bytes_ = std::max(scratch_bytes_, launch->scratch_bytes());
+      int64_t& largest = device_arenas[stage.parts[i].backend];
+      device_bytes_ += std::max<int64_t>(launch->device_bytes() - largest, 0);
+      largest = std::max(largest, launch->device_bytes());
+    }
   }
   for (Output& output : outputs_) {
     output.source = binding.memory.resolve(output.source);
   }
   buffers_ = binding.memory.buffers();
   held_ = std::move(binding.held);
+  if (!stage.overlaps.empty()) {
+    relay_.emplace(stage.overlaps, launches_);
+  }
   if (workspace.observer != nullptr) {
-    reporter_ = std::make_unique<Reporter>(*workspace.observer, stage.instructions, binding.values);
+    Observer& observer = relay_ ? deferred_.emplace() : *workspace.observer;
+    reporter_ = std::make_unique<Reporter>(observer, stage.instructions, binding.values);
   }
 }
 
 void Plan::bind_parts(const Stage& stage, const Demand& demand, Binding& binding) {
   const std::vector<bool> needed = demand.needed_instructions(stage);
   std::vector<const Instruction*> instructions;
-  for (const Stage::Part& part : stage.parts) {
+  launches_.resize(stage.parts.size());
+  for (size_t i = 0; i < stage.parts.size(); ++i) {
+    const Stage::Part& part = stage.parts[i];
     instructions.clear();
     for (const uint32_t step : part.steps) {
       instructions.push_back(needed[step] ? &stage.instructions[step] : nullptr);
     }
-    if (std::ranges::count(instructions, nullptr) < std::ssize(instructions)) {
-      binding.partition = part.number;
-      launches_.push_back(part.partition->bind(instructions, binding));
+    if (std::ranges::count(instructions, nullptr) == std::ssize(instructions)) {
+      continue;
+    }
+    const size_t first_temporary = binding.memory.temporary_count();
+    binding.partition = part.number;
+    launches_[i] = part.partition->bind(instructions, binding);
+    if (!stage.overlaps.empty() && stage.overlaps[i].until > 0) {
+      binding.memory.enclose(first_temporary, part.steps.back(), stage.overlaps[i].until);
+      keep_values(instructions, stage.overlaps[i].until, binding);
     }
   }
 }
@@ -96,6 +133,22 @@ void Plan::provide_outputs(std::span<Datum> slots, const Demand& demand, Workspa
   }
 }
 
+void Plan::submit_all(const RunContext& context, Workspace& workspace) {
+  if (!relay_) {
+    for (const std::unique_ptr<Launch>& launch : launches_) {
+      if (launch != nullptr) {
+        launch->submit(context).wait();
+      }
+    }
+  } else if (deferred_) {
+    deferred_->clear();
+    relay_->run(context, workspace);
+    deferred_->pass_on(*workspace.observer);
+  } else {
+    relay_->run(context, workspace);
+  }
+}
+
 void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspace,
                uint64_t repetition) {
   // Each thread's scratch follows the tensors. Neighbouring cache lines are fetched in pairs.
@@ -124,9 +177,7 @@ void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspac
   statistics.arena_bytes = std::max<size_t>(statistics.arena_bytes, arena_bytes_ + device_bytes_);
   statistics.peak_live_bytes = std::max<size_t>(statistics.peak_live_bytes, peak_live_bytes_);
 
-  for (const std::unique_ptr<Launch>& launch : launches_) {
-    launch->submit(context).wait();
-  }
+  submit_all(context, workspace);
   for (const Output& output : outputs_) {
     if (output.source.present()) {
       Tensor& tensor = slots[output.slot].tensor;

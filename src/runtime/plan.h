@@ -3,11 +3,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "backend/reporter.h"
+#include "runtime/deferred_observer.h"
 #include "runtime/demand.h"
+#include "runtime/relay.h"
 #include "runtime/workspace.h"
 
 namespace trivet {
@@ -40,19 +43,22 @@ class Plan {
 
   void bind_parts(const Stage& stage, const Demand& demand, Binding& binding);
   void bind_outputs(const Stage& stage, const Demand& demand, Binding& binding);
+  void submit_all(const RunContext& context, Workspace& workspace);
   size_t tensor_bytes(const Demand& demand) const;
   void provide_outputs(std::span<Datum> slots, const Demand& demand, Workspace& workspace);
 
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
-  std::vector<std::unique_ptr<Launch>> launches_;
+  std::vector<std::unique_ptr<Launch>> launches_;  // for each part; null if it is not needed
+  std::optional<Relay> relay_;                     // if they overlap
+  std::optional<DeferredObserver> deferred_;       // if they are also observed
   std::vector<std::byte*> buffers_;
   std::vector<Tensor> held_;
   std::unique_ptr<const Reporter> reporter_;  // null unless there is an observer
   int64_t arena_bytes_ = 0;
   int64_t peak_live_bytes_ = 0;
   int64_t scratch_bytes_ = 0;
-  int64_t device_bytes_ = 0;        // the largest of the devices' own arenas
+  int64_t device_bytes_ = 0;        // of the devices' own arenas
   int64_t intermediate_bytes_ = 0;  // of the inputs that earlier steps made
 };
 

@@ -67,13 +67,20 @@ Device* Workspace::device_of(const Backend* backend) const {
   return found != devices.end() ? found->device.get() : nullptr;
 }
 
+WorkQueue& Workspace::helper(size_t number) {
+  while (helpers.size() <= number) {
+    helpers.push_back(std::make_unique<WorkQueue>());
+  }
+  return *helpers[number];
+}
+
 DeviceStatistics Workspace::device_statistics() const {
   using Sum = DeviceStatistics;
   Sum sum;
   for (const OpenDevice& open : devices) {
     const DeviceStatistics one = open.device->statistics();
     for (const auto count : {&Sum::starts, &Sum::losses, &Sum::requests, &Sum::weight_bytes,
-                             &Sum::bytes_in, &Sum::bytes_out}) {
+                             &Sum::bytes_in, &Sum::bytes_out, &Sum::builds}) {
       sum.*count += one.*count;
     }
   }

@@ -9,6 +9,7 @@
 #include "base/interruption.h"
 #include "runtime/tensor_pool.h"
 #include "threads/thread_pool.h"
+#include "threads/work_queue.h"
 #include "trivet/executor.h"
 
 namespace trivet {
@@ -41,6 +42,9 @@ struct Workspace {
   Device* device_of(const Backend* backend) const;
   DeviceStatistics device_statistics() const;
 
+  // A thread for parts that run beside the caller's.
+  WorkQueue& helper(size_t number);
+
   Threads threads;
   Arena arena;
   bool shares_arena;
@@ -51,6 +55,7 @@ struct Workspace {
   TensorPool tensors;
   ExecutorStatistics statistics;
   std::vector<OpenDevice> devices;
+  std::vector<std::unique_ptr<WorkQueue>> helpers;
   // Of the run in hand.
   Interruption interruption;
   Whereabouts whereabouts;

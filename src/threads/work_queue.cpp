@@ -1,9 +1,9 @@
 #include "threads/work_queue.h"
 
 #include <condition_variable>
-#include <deque>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "base/processor.h"
@@ -32,14 +32,18 @@ class WorkQueue::Server {
   std::function<void()> take() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return !waiting_.empty(); });
-    std::function<void()> work = std::move(waiting_.front());
-    waiting_.pop_front();
+    std::function<void()> work = std::move(waiting_[taken_++]);
+    if (2 * taken_ >= std::ssize(waiting_)) {
+      waiting_.erase(waiting_.begin(), waiting_.begin() + std::exchange(taken_, 0));
+    }
     return work;
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> waiting_;  // an empty one is the last
+  // An empty one is the last. Unlike a deque, this allocates nothing once it has grown.
+  std::vector<std::function<void()>> waiting_;
+  ptrdiff_t taken_ = 0;  // those at its front
   std::jthread thread_ = start_thread([this] {
     while (const std::function<void()> work = take()) {
       work();

@@ -11,6 +11,17 @@
 namespace trivet::test {
 namespace {
 
+// What a backend other than `cpu` may decline.
+bool is_expected(const NodePlacement& node) {
+  constexpr std::array kNotOnGpus = {"Recurrent",       "IntegerLstmCell", "SelectDetections",
+                                     "BlockGather",     "BlockMatMul",     "CachedAttention",
+                                     "MaskedAttention", "Rotate"};
+  return node.reason.starts_with("hexagon: it is float-heavy") ||
+         node.reason == "opencl: it has no float64 kernel for Cast" ||
+         (node.reason.starts_with("opencl: it has no kernel for") &&
+          std::ranges::count(kNotOnGpus, node.op) > 0);
+}
+
 class Conformance : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
@@ -49,8 +60,7 @@ class Conformance : public testing::TestWithParam<Case> {
     int declined = 0;
     for (const NodePlacement& node : program.placement()) {
       declined += node.backend == backend ? 0 : 1;
-      EXPECT_TRUE(node.backend == backend || node.reason.starts_with("hexagon: it is float-heavy"))
-          << node.op << ": " << node.reason;
+      EXPECT_TRUE(node.backend == backend || is_expected(node)) << node.op << ": " << node.reason;
     }
     RecordProperty(backend + "_claimed", static_cast<int>(program.placement().size()) - declined);
     RecordProperty(backend + "_declined", declined);
@@ -126,6 +136,10 @@ TEST_P(Conformance, Hexagon) {
     GTEST_SKIP() << "trivet-device-hexagon was not built";
   }
   check(way.options());
+}
+
+TEST_P(Conformance, OpenCl) {
+  check({.backends = {"opencl"}});
 }
 
 TEST_P(Conformance, SavedForAnyTarget) {

@@ -62,7 +62,7 @@ def test_trace_has_a_lane_for_each_thread():
     arguments = ["--shape", "batch=4000", "--threads", "2", "--trace", "trace.json"]
     commands = profile(perceptron(width=128), *arguments)["commands"]
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
-    lanes = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    lanes = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
     tasks = [event for event in events if event["ph"] == "X"]
     assert list(lanes.values()) == ["caller", "worker 1"]
     assert len(tasks) == sum(each["tasks"] for each in commands) > len(commands)

@@ -1,6 +1,6 @@
 #include "backend/cpu/commands.h"
 
-#include "base/error.h"
+#include "backend/backend.h"
 
 namespace trivet::cpu {
 namespace {
@@ -39,11 +39,7 @@ size_t Commands::task_count() const {
 }
 
 Error Commands::error_for(size_t command, const kernels::Fault& fault) const {
-  const Instruction& source = source_of(command);
-  const std::string message =
-      fmt::format("{}: {}: the index {} is out of range: it must be from {} to {}",
-                  source.describe(), source.op.name(), fault.found, fault.low, fault.high);
-  return {ErrorCode::bad_argument, printable(message)};
+  return index_error(source_of(command), fault.found, fault.low, fault.high);
 }
 
 void Commands::report(const Reporter& reporter, ObservedCommand where,

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "base/checked.h"
+#include "base/elements.h"
 #include "ops/geometry.h"
-#include "ops/op_kind.h"
 
 namespace trivet::cpu {
 namespace {
@@ -58,28 +58,6 @@ kernels::Split Emitter::split_elements(int64_t elements, int64_t row) const {
   return split(elements, 1, many_rows ? row : kLineElements);
 }
 
-Location Emitter::temporary(const Shape& shape, DataType dtype) {
-  return Site::temporary(checked_multiply(element_count(shape), size_of(dtype)));
-}
-
-View Emitter::broadcast(size_t operand, size_t rank) {
-  return {input(operand), broadcast_strides(this->operand(operand).shape, rank)};
-}
-
-Location Emitter::expanded(size_t operand, const Shape& shape) {
-  if (!has(operand) || this->operand(operand).size == element_count(shape)) {
-    return input(operand);
-  }
-  if (const Tensor* elements = known(operand)) {
-    const Tensor sizes = Tensor::from({std::ssize(shape)}, shape);
-    return attach(compute(op::Expand{}, std::array{elements, &sizes})[0]);
-  }
-  const DataType dtype = this->operand(operand).dtype;
-  const Location copied = temporary(shape, dtype);
-  copy(shape, dtype, broadcast(operand, shape.size()), dense(copied, shape));
-  return copied;
-}
-
 Location Emitter::input_as_int64(size_t operand) {
   if (!has(operand) || this->operand(operand).dtype == DataType::i64) {
     return input(operand);
@@ -110,6 +88,33 @@ void Emitter::copy(const Shape& shape, DataType dtype, View from, const View& to
   emit(kernel, {from.location, to.location});
 }
 
+void Emitter::run_pass(const AxisPass& pass, const Array& x, Location y) {
+  const auto count = static_cast<int64_t>(pass.indices.size());
+  const Location indices = attach(Tensor::from({count}, pass.indices));
+  if (pass.weights.empty()) {
+    return gather(x, pass.axis, indices, count, y);
+  }
+  const int64_t inner = product(x.shape, pass.axis + 1, x.shape.size());
+  const int64_t taps = count / pass.size;
+  const Location weights = attach(make_tensor(DataType::f32, {count}, pass.weights));
+  emit(kernels::Resample{.slices = split(product(x.shape, 0, pass.axis) * pass.size,
+                                         taps * (inner + kCostOfAnIndex)),
+                         .axis_size = x.shape[pass.axis],
+                         .output_size = pass.size,
+                         .taps = taps,
+                         .slice_size = inner},
+       {x.location, indices, weights, y});
+}
+
+void Emitter::gather(const Array& x, size_t axis, Location indices, int64_t count, Location y) {
+  const int64_t inner = product(x.shape, axis + 1, x.shape.size());
+  emit(kernels::Gather{.slices = split(product(x.shape, 0, axis) * count, inner + kCostOfAnIndex),
+                       .axis_size = x.shape[axis],
+                       .index_count = count,
+                       .slice_bytes = inner * static_cast<int64_t>(size_of(result().dtype))},
+       {x.location, indices, y});
+}
+
 void Emitter::binary(BinaryFunction function, const Shape& shape, DataType dtype, const View& a,
                      const View& b, Location y, const Activation& activation) {
   const Shape strides = strides_of(shape);
@@ -120,20 +125,6 @@ void Emitter::binary(BinaryFunction function, const Shape& shape, DataType dtype
                        .function = function,
                        .activation = activation},
        {a.location, b.location, y});
-}
-
-View dense(Location location, const Shape& shape) {
-  return {location, strides_of(shape)};
-}
-
-int64_t product(const Shape& shape, size_t first, size_t last) {
-  return element_count(std::span(shape).subspan(first, last - first));
-}
-
-void fail_too_many_axes(const Shape& shape) {
-  fail(ErrorCode::limit,
-       "the shape {} needs more than {} nested loops, which only the reference backend runs",
-       to_string(shape), kernels::kMaxAxes);
 }
 
 }  // namespace trivet::cpu

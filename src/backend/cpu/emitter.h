@@ -5,21 +5,19 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/commands.h"
+#include "backend/mover.h"
 #include "kernels/catalogue.h"
 
 namespace trivet::cpu {
 
-// Elements at a location, `strides` apart along each axis of some shape.
-struct View {
-  Location location;
-  Shape strides;
-};
+// In elements moved.
+inline constexpr int64_t kCostOfAnIndex = 16;
 
-class Emitter : public Site {
+class Emitter final : public Mover {
  public:
   Emitter(Binding& binding, const Instruction& instruction, const Target& target,
           const Tensor* packed, Commands& list)
-      : Site(binding, instruction),
+      : Mover(binding, instruction),
         instruction_(instruction),
         target_(target),
         packed_(packed),
@@ -56,19 +54,14 @@ class Emitter : public Site {
   // Cuts up a walk's elements, in whole rows where there are enough of them.
   kernels::Split split_elements(int64_t elements, int64_t row) const;
 
-  Location temporary(const Shape& shape, DataType dtype = DataType::f32);
-
-  // The operand, broadcast to `rank` axes.
-  View broadcast(size_t operand, size_t rank);
-
-  // The operand's elements, repeated to fill `shape` if need be. Absent if the operand is.
-  Location expanded(size_t operand, const Shape& shape);
-
   // An integer operand as int64, converted if need be. Absent if the operand is.
   Location input_as_int64(size_t operand);
 
-  // Copies the elements of `shape` from one view to another.
-  void copy(const Shape& shape, DataType dtype, View from, const View& to);
+  void copy(const Shape& shape, DataType dtype, View from, const View& to) override;
+  void run_pass(const AxisPass& pass, const Array& x, Location y) override;
+
+  // y takes `count` slices of x along an axis, at int64 indices.
+  void gather(const Array& x, size_t axis, Location indices, int64_t count, Location y);
 
   // y = activation(function(a, b)), where y is dense.
   void binary(BinaryFunction function, const Shape& shape, DataType dtype, const View& a,
@@ -83,39 +76,5 @@ class Emitter : public Site {
   const Tensor* packed_;
   Commands& list_;
 };
-
-View dense(Location location, const Shape& shape);
-
-// The product of the sizes from axis `first` up to `last`.
-int64_t product(const Shape& shape, size_t first, size_t last);
-
-[[noreturn]] void fail_too_many_axes(const Shape& shape);
-
-// The loops that visit `shape` in order, with as many axes merged as every operand's strides allow.
-template <size_t kOperands>
-kernels::Walk<kOperands> make_walk(const Shape& shape,
-                                   const std::array<const Shape*, kOperands>& strides) {
-  kernels::Walk<kOperands> walk;
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] == 1) {
-      continue;
-    }
-    typename kernels::Walk<kOperands>::Loop loop{.count = shape[axis]};
-    auto& inner = walk.loops[std::max(walk.depth - 1, 0)];
-    bool continues = walk.depth > 0;
-    for (size_t operand = 0; operand < kOperands; ++operand) {
-      loop.strides[operand] = (*strides[operand])[axis];
-      continues = continues && loop.strides[operand] == inner.count * inner.strides[operand];
-    }
-    if (continues) {
-      inner.count *= loop.count;
-    } else if (walk.depth == kernels::kMaxAxes) {
-      fail_too_many_axes(shape);
-    } else {
-      walk.loops[walk.depth++] = loop;
-    }
-  }
-  return walk;
-}
 
 }  // namespace trivet::cpu

@@ -5,37 +5,11 @@
 #include "backend/cpu/packing.h"
 #include "backend/cpu/rule.h"
 #include "backend/cpu/tiling.h"
-#include "ops/geometry.h"
+#include "backend/matrices.h"
 #include "trivet/operators/linear.h"
 
 namespace trivet::cpu {
 namespace {
-
-// An operand of a product, as a batch of matrices.
-struct Matrices {
-  Shape batch;
-  int64_t free = 1;  // the size that is not summed over
-  int64_t depth = 0;
-  bool depth_last = true;
-
-  Matrices(const Shape& shape, bool depth_is_last) : depth(shape.back()) {
-    if (shape.size() > 1) {
-      batch.assign(shape.begin(), shape.end() - 2);
-      depth_last = depth_is_last;
-      free = shape[shape.size() - (depth_last ? 2 : 1)];
-      depth = shape[shape.size() - (depth_last ? 1 : 2)];
-    }
-  }
-
-  // From one matrix of `size` to the next, broadcast to `rank` axes.
-  Shape strides(size_t rank, int64_t size) const {
-    Shape result = broadcast_strides(batch, rank);
-    for (int64_t& stride : result) {
-      stride *= size;
-    }
-    return result;
-  }
-};
 
 PackedOperand pack_matmul(Node node, const Packer& packer) {
   const Constant* weights = node.input(1).constant();
@@ -73,11 +47,7 @@ void lower_matmul(Emitter& emitter) {
   for (int64_t& stride : y_strides) {
     stride *= a.free * b.free;
   }
-  // Inner batch axes over which b stays the same only make a taller.
-  const Shape b_steps = broadcast_strides(b.batch, rank);
-  for (size_t axis = rank; axis > 0 && b_steps[axis - 1] == 0; --axis) {
-    a.free *= std::exchange(batch[axis - 1], 1);
-  }
+  a.free *= b.take_shared_axes(batch);
 
   const Right unpacked = b.depth_last ? Right::transposed : Right::plain;
   emitter.emit(
@@ -95,25 +65,6 @@ void lower_matmul(Emitter& emitter) {
       {left, emitter.has_packed() ? emitter.packed() : emitter.input(1), emitter.output_over({3}),
        emitter.input(2), emitter.input(3)});
 }
-
-// Sizes and strides in the order [batch, heads, positions, depth], whatever the layout.
-struct Heads {
-  Shape sizes;
-  Shape strides;
-
-  Heads(const Shape& shape, op::HeadLayout layout) : sizes(shape), strides(strides_of(shape)) {
-    if (layout == op::HeadLayout::positions_first) {
-      std::swap(sizes[1], sizes[2]);
-      std::swap(strides[1], strides[2]);
-    }
-  }
-
-  // Strides over [batch, groups, heads of a group], where `shared` heads are one for each group.
-  Shape grouped(int64_t group_size, bool shared) const {
-    const int64_t head = sizes[1] == 1 ? 0 : strides[1];
-    return {sizes[0] == 1 ? 0 : strides[0], shared ? head : head * group_size, shared ? 0 : head};
-  }
-};
 
 // The mask's location and layout, with its keys written out if they were broadcast.
 std::pair<Location, Heads> attention_mask(Emitter& emitter, int64_t keys) {

@@ -15,27 +15,10 @@ void reduce_integers(Emitter& emitter, const op::Reduce& reduce, const op::Resca
   const BoundValue& x = emitter.operand(0);
   const std::vector<bool> reduced =
       reduced_axes(x.shape.size(), emitter.known(1), reduce.empty_is_none);
-  // The reduced axes gather where the last of them is.
-  const auto inner = std::ranges::find(reduced.rbegin(), reduced.rend(), true) - reduced.rbegin();
-  const auto outer = std::ranges::count(reduced, false) - inner;
-  std::vector<size_t> order = all_axes(x.shape.size());
-  std::ranges::sort(order.begin(), order.end() - inner, {},
-                    [&](size_t axis) { return std::pair(reduced[axis], axis); });
-  const Shape source_strides = strides_of(x.shape);
-  Shape shape;
-  Shape strides;
-  for (const size_t axis : order) {
-    shape.push_back(x.shape[axis]);
-    strides.push_back(source_strides[axis]);
-  }
-  Location gathered = emitter.input(0);
-  if (make_walk<1>(shape, {&strides}).depth > 1) {
-    gathered = emitter.temporary(shape, x.dtype);
-    emitter.copy(shape, x.dtype, {emitter.input(0), strides}, dense(gathered, shape));
-  }
-  const int64_t images = product(shape, 0, outer);
-  const int64_t count = product(shape, outer, shape.size() - inner);
-  const int64_t channels = product(shape, shape.size() - inner, shape.size());
+  const auto [gathered, shape] = emitter.gather_axes(reduced);
+  const int64_t images = shape[0];
+  const int64_t count = shape[1];
+  const int64_t channels = shape[2];
   const kernels::Pool pool{.volume = {.images = images, .x = {.input = count, .kernel = count}},
                            .channels = channels,
                            .pixels = emitter.split(images, count * channels),
@@ -155,15 +138,7 @@ void lower_layer_norm(Emitter& emitter) {
   const size_t rank = x.shape.size();
   const size_t axis = normalize_axis(norm.axis, rank);
   const int64_t columns = product(x.shape, axis, rank);
-  const auto is_one_row = [&](Operand operand) {
-    if (!emitter.has(operand)) {
-      return true;
-    }
-    const Shape& shape = emitter.operand(operand).shape;
-    const size_t leading = shape.size() - std::min(shape.size(), rank - axis);
-    return emitter.operand(operand).size == columns && product(shape, 0, leading) == 1;
-  };
-  const bool fused = is_one_row(scale) && is_one_row(bias);
+  const bool fused = emitter.is_one_row(scale, axis) && emitter.is_one_row(bias, axis);
   const Location y = emitter.output_over({data});
   emitter.emit(kernels::LayerNorm{.rows = emitter.split(x.size / columns, 2 * (columns + 64)),
                                   .columns = columns,

@@ -8,9 +8,12 @@
 namespace trivet::cpu {
 namespace {
 
+constexpr Rule kMovement{nullptr, [](Emitter& emitter) { lower_movement(emitter); },
+                         decline_movement};
+
 const Rule* find_rule(const Op& op) {
   for (const std::span<const Rule> rules :
-       {elementwise_rules(), movement_rules(), reduction_rules(), linear_rules(), spatial_rules(),
+       {elementwise_rules(), indexing_rules(), reduction_rules(), linear_rules(), spatial_rules(),
         pool_rules(), recurrent_rules(), detection_rules(), integer_layer_rules(),
         integer_elementwise_rules(), block_rules(), cached_attention_rules()}) {
     if (const auto found = std::ranges::find(rules, &op.kind(), &Rule::kind);
@@ -18,7 +21,7 @@ const Rule* find_rule(const Op& op) {
       return &*found;
     }
   }
-  return nullptr;
+  return is_movement(op) ? &kMovement : nullptr;
 }
 
 void lower_one(const Rule& rule, Emitter& emitter) {

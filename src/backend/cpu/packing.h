@@ -3,7 +3,7 @@
 // Panels of bf16 come as a tensor of that type.
 #pragma once
 
-#include "backend/cpu/packer.h"
+#include "backend/packer.h"
 
 namespace trivet::cpu {
 

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "backend/cpu/emitter.h"
-#include "backend/cpu/packer.h"
+#include "backend/movement.h"
+#include "backend/packer.h"
 
 namespace trivet::cpu {
 
@@ -21,7 +22,7 @@ struct Rule {
 };
 
 std::span<const Rule> elementwise_rules();
-std::span<const Rule> movement_rules();
+std::span<const Rule> indexing_rules();
 std::span<const Rule> reduction_rules();
 std::span<const Rule> linear_rules();
 std::span<const Rule> spatial_rules();

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "backend/cpu/emitter.h"
+#include "backend/cpu/packed_nodes.h"
 #include "backend/remote/remote_launch.h"
 #include "base/error.h"
 
@@ -21,14 +23,25 @@ class RemotePartition final : public Partition {
 
   std::unique_ptr<Launch> bind(std::span<const Instruction* const> instructions,
                                Binding& binding) const override {
-    auto& device = static_cast<RemoteDevice&>(
-        *std::ranges::find(binding.devices, &backend_, &OpenDevice::backend)->device);
+    auto& device = static_cast<RemoteDevice&>(binding.device_of(backend_));
     Target target = device.target();
     target.relaxed = relaxed_;
+    cpu::Commands commands;
+    const DeviceLowering lowering{
+        .threads = device.threads(),
+        .lower = [&](Binding& there) { commands = nodes_.lower(instructions, there, target); },
+        .copy_out =
+            [&](Binding& there, const Instruction& producer, const BoundValue& value,
+                Location port) {
+              cpu::Emitter(there, producer, target, nullptr, commands)
+                  .copy({value.size}, value.dtype, {value.location, {1}}, {port, {1}});
+            }};
     Offload offload = with_context(
         [&] { return fmt::format("device '{}', partition {}", device.name(), binding.partition); },
-        [&] { return lower_for_device(nodes_, instructions, binding, target, device.threads()); });
-    return std::make_unique<RemoteLaunch>(device, std::move(offload), binding.partition);
+        [&] { return lower_for_device(instructions, binding, lowering); });
+    commands.resolve(offload.memory);
+    return std::make_unique<RemoteLaunch>(device, std::move(offload), std::move(commands),
+                                          binding.partition);
   }
 
  private:

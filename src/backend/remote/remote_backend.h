@@ -10,6 +10,7 @@ class RemoteBackend : public Backend {
  public:
   std::string describe(const std::vector<std::string>& command) const final;
   bool has_device() const final { return true; }
+  bool is_remote() const final { return true; }
   std::shared_ptr<Device> open(const DeviceChoice& choice, int threads) const final;
   std::unique_ptr<Partition> compile(std::span<const Node> nodes, const Target& target,
                                      std::span<const Form> saved) const final;

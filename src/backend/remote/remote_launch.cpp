@@ -14,6 +14,8 @@ using device::Kind;
 using device::Passage;
 using device::Status;
 
+using Port = Offload::Port;
+
 constexpr size_t kFirstPort = 1;
 
 bool contains(std::span<const std::byte> whole, std::span<const std::byte> part) {
@@ -46,9 +48,11 @@ std::optional<device::Binding> find_in_place(std::span<const std::byte> bytes, b
 
 }  // namespace
 
-RemoteLaunch::RemoteLaunch(RemoteDevice& device, Offload offload, size_t partition)
+RemoteLaunch::RemoteLaunch(RemoteDevice& device, Offload offload, cpu::Commands commands,
+                           size_t partition)
     : device_(device),
       offload_(std::move(offload)),
+      commands_(std::move(commands)),
       partition_(partition),
       weights_(device.weights().share(offload_.constants)) {
   int64_t end = 0;
@@ -63,14 +67,6 @@ void RemoteLaunch::place(const MemoryMap& memory) {
   for (Port& port : offload_.ports) {
     port.host = memory.resolve(port.host);
   }
-}
-
-std::string RemoteLaunch::describe() const {
-  const std::string nodes =
-      offload_.first == offload_.last
-          ? offload_.first->describe()
-          : fmt::format("nodes '{}' to '{}'", offload_.first->name, offload_.last->name);
-  return fmt::format("device '{}', partition {} ({})", device_.name(), partition_, nodes);
 }
 
 void RemoteLaunch::load(const Turn& turn) {
@@ -97,7 +93,7 @@ void RemoteLaunch::load(const Turn& turn) {
   const auto after_operands = static_cast<ptrdiff_t>(kFirstPort + offload_.operand_count);
   places.insert(places.begin() + after_operands, constants.begin(), constants.end());
 
-  std::vector commands(offload_.commands.list().begin(), offload_.commands.list().end());
+  std::vector commands(commands_.list().begin(), commands_.list().end());
   for (kernels::Command& command : commands) {
     for (Location& operand : command.operands) {
       operand = operand.present() ? places[operand.buffer] + operand.offset : Location{};
@@ -116,7 +112,7 @@ void RemoteLaunch::load(const Turn& turn) {
       (verdict.status == Status::bad_command || verdict.status == Status::bad_range) &&
       command < commands.size()) {
     fail(ErrorCode::unsupported, "it refuses the kernel {} of {}",
-         kernels::kernel_name(commands[command]), offload_.commands.source_of(command).describe());
+         kernels::kernel_name(commands[command]), commands_.source_of(command).describe());
   }
   client.expect_ok(verdict,
                    fmt::format("{} commands over {} buffers", commands.size(), sizes.size()));
@@ -156,8 +152,8 @@ void RemoteLaunch::expect_success(const device::Verdict& verdict, const Turn& tu
   if (verdict.status == Status::cancelled) {
     turn.interruption().check();
   }
-  if (verdict.status == Status::fault && command < offload_.commands.list().size()) {
-    throw offload_.commands.error_for(command, {true, found, low, high});
+  if (verdict.status == Status::fault && command < commands_.list().size()) {
+    throw commands_.error_for(command, {true, found, low, high});
   }
   turn.client().expect_ok(verdict, "the run");
 }
@@ -180,7 +176,7 @@ void RemoteLaunch::run(const RunContext& context) {
   bytes_in_ = bytes_out_ = 0;
   bind_slots(turn, context);
   if (is_timed) {
-    times_.resize(offload_.commands.task_count());
+    times_.resize(commands_.task_count());
     results_.push_back(as_writable_bytes(std::span(times_)));
   }
 
@@ -220,22 +216,17 @@ void RemoteLaunch::report(const Reporter& reporter, const Interval& whole, const
     tasks.push_back({static_cast<int>(thread), {moment(start), moment(end)}});
   }
 
-  const auto report_transfer = [&](const Instruction* node, const char* name, size_t bytes,
-                                   const Interval& time) {
-    const ObservedTask task{.time = time};
-    reporter.report({node}, {.backend = device_.name(),
-                             .kernel = name,
-                             .cost = {.bytes = static_cast<double>(bytes)},
-                             .tasks = {&task, 1}});
-  };
-  report_transfer(offload_.first, "TransferIn", bytes_in_, {whole.start, moment(0)});
-  offload_.commands.report(reporter, {.backend = device_.name(), .remote = true}, tasks);
-  report_transfer(offload_.last, "TransferOut", bytes_out_, {moment(busy), whole.end});
+  reporter.report_transfer(*offload_.first, device_.name(), kTransferIn, bytes_in_,
+                           {whole.start, moment(0)});
+  commands_.report(reporter, {.backend = device_.name(), .remote = true}, tasks);
+  reporter.report_transfer(*offload_.last, device_.name(), kTransferOut, bytes_out_,
+                           {moment(busy), whole.end});
 }
 
 Fence RemoteLaunch::submit(const RunContext& context) {
   try {
-    with_context([&] { return describe(); }, [&] { run(context); });
+    with_context([&] { return offload_.describe(device_.name(), partition_); },
+                 [&] { run(context); });
   } catch (const Error&) {
     return Fence(std::current_exception());
   }

@@ -2,14 +2,16 @@
 // the weights and the commands, and every other is one request and one reply.
 #pragma once
 
-#include "backend/remote/offload.h"
+#include "backend/backend.h"
+#include "backend/cpu/commands.h"
+#include "backend/offload.h"
 #include "backend/remote/remote_device.h"
 
 namespace trivet::remote {
 
 class RemoteLaunch final : public Launch {
  public:
-  RemoteLaunch(RemoteDevice& device, Offload offload, size_t partition);
+  RemoteLaunch(RemoteDevice& device, Offload offload, cpu::Commands commands, size_t partition);
 
   void place(const MemoryMap& memory) override;
   int64_t device_bytes() const override { return static_cast<int64_t>(offload_.arena_bytes); }
@@ -24,7 +26,6 @@ class RemoteLaunch final : public Launch {
     std::byte* shared;
   };
 
-  std::string describe() const;
   void load(const Turn& turn);
   void bind_slots(const Turn& turn, const RunContext& context);
   void run(const RunContext& context);
@@ -34,6 +35,7 @@ class RemoteLaunch final : public Launch {
 
   RemoteDevice& device_;
   Offload offload_;
+  cpu::Commands commands_;
   size_t partition_;
   std::vector<std::shared_ptr<Weight>> weights_;
   std::vector<uint64_t> window_offsets_;  // for each port, and then their end

@@ -100,6 +100,17 @@ TensorInfo describe_output(const GraphOutput& output, const schema::Type& stored
   return describe(output.name, type);
 }
 
+std::shared_ptr<const Tunings> read_tunings(const schema::Program& program) {
+  Tunings tunings;
+  for (const schema::Tuning* tuning : items(program.tunings())) {
+    Findings& findings = tunings[text(tuning->device())];
+    for (const schema::Pair* pair : items(tuning->findings())) {
+      findings[text(pair->key())] = text(pair->value());
+    }
+  }
+  return tunings.empty() ? nullptr : std::make_shared<const Tunings>(std::move(tunings));
+}
+
 class Reader {
  public:
   explicit Reader(SharedBytes data) : data_(std::move(data)) {}
@@ -112,6 +123,8 @@ class Reader {
     for (const schema::Pair* pin : items(program.pins())) {
       blueprint_.options.pins.push_back({text(pin->key()), text(pin->value())});
     }
+    blueprint_.tunings = read_tunings(program);
+    blueprint_.measurement = text(program.measurement());
     for (const schema::Tensor* tensor : items(program.tensors())) {
       tensors_.push_back(std::make_shared<const Tensor>(read_tensor(*tensor)));
     }
@@ -185,7 +198,8 @@ class Reader {
           .backend = text(placed->backend()),
           .reason = text(placed->reason()),
           .form = {text(placed->form_key()),
-                   placed->form() == -1 ? nullptr : pick(tensors_, placed->form(), "tensor")}};
+                   placed->form() == -1 ? nullptr : pick(tensors_, placed->form(), "tensor")},
+          .seconds = placed->seconds() >= 0 ? std::optional(placed->seconds()) : std::nullopt};
     }
   }
 

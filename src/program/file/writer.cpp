@@ -143,7 +143,8 @@ class Writer {
     const auto reason = text(record.reason);
     const auto key = text(record.form.key);
     const int64_t form = record.form.tensor ? int64_t{tensor_number(record.form.tensor)} : -1;
-    return schema::CreatePlacement(builder_, backend, reason, key, static_cast<int32_t>(form));
+    return schema::CreatePlacement(builder_, backend, reason, key, static_cast<int32_t>(form),
+                                   record.seconds.value_or(-1));
   }
 
   Offset<schema::Node> node(Node source, const std::vector<int32_t>& value_numbers) {
@@ -206,6 +207,12 @@ class Writer {
     return schema::CreateEntryPoint(builder_, name, body, output_types);
   }
 
+  Offset<schema::Tuning> tuning(const Tunings::value_type& entry) {
+    const auto device = text(entry.first);
+    const auto findings = list(entry.second, &Writer::pair);
+    return schema::CreateTuning(builder_, device, findings);
+  }
+
   const Blueprint& blueprint_;
   const Weights& weights_;
   flatbuffers::FlatBufferBuilder builder_;
@@ -228,9 +235,11 @@ Image Writer::write() && {
     return self->pair({each.nodes, each.backend});
   };
   const auto pins = options.pins.empty() ? 0 : list(options.pins, pin);
-  builder_.Finish(schema::CreateProgram(builder_, producer, target,
-                                        options.precision == Precision::relaxed, backends,
-                                        options.strict, tensors, constants, entry_points, pins));
+  const auto tunings = blueprint_.tunings ? list(*blueprint_.tunings, &Writer::tuning) : 0;
+  const auto measurement = text(blueprint_.measurement);
+  builder_.Finish(schema::CreateProgram(
+      builder_, producer, target, options.precision == Precision::relaxed, backends, options.strict,
+      tensors, constants, entry_points, pins, tunings, measurement));
   const auto* bytes = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
   image_.structure.assign(bytes, bytes + builder_.GetSize());
   return std::move(image_);

@@ -82,14 +82,16 @@ def test_profile_and_its_trace_have_the_devices_commands():
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
     [device] = [event["pid"] for event in events if event["args"].get("name") == "device"]
     slices = [event for event in events if event["ph"] == "X"]
-    assert [event["name"] for event in slices if event["pid"] == device] == ["MatMul"] * 2
+    there = [(event["name"], event["tid"] == 1) for event in slices if event["pid"] == device]
+    assert there == [("TransferIn", False), ("MatMul", True), ("TransferOut", False)] * 2
 
 
 def test_devices_says_what_is_usable_and_why_the_rest_is_not(monkeypatch):
     monkeypatch.setenv("TRIVET_HEXAGON_EMULATOR", "no-such-emulator")
     monkeypatch.setenv("TRIVET_HEXAGON", "anything")
     found = {each["name"]: each for each in report("devices")["backends"]}
-    assert [name for name in found if found[name]["usable"]] == ["cpu", "device", "reference"]
+    usable = [name for name in found if found[name]["usable"]]
+    assert usable == ["cpu", "device", "opencl", "reference"]
     assert "cannot run 'no-such-emulator'" in found["hexagon"]["detail"]
     lines = command("devices", "--device-command", "false").stdout.splitlines()
     assert lines[1].split()[:3] == ["device", "not", "usable"]

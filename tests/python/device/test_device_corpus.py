@@ -1,4 +1,4 @@
-"""The public models on `device`, and one on `hexagon`. tests/long has the others on that."""
+"""The public models on `device`, and a few on `hexagon` and `opencl`. tests/long has the rest."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ import pytest
 from device_processes import corpus, needs_hexagon, random_inputs
 
 import trivet
+from agreement import TOLERANCE, errors
 
 ROOT = Path(os.environ.get("TRIVET_CORPUS", "/no/corpus"))
 MODELS = sorted(
@@ -47,3 +48,17 @@ def test_device_takes_every_multiply_add_and_gives_the_cpus_bytes(model):
 def test_hexagon_gives_the_cpus_bytes():
     program = assert_same_bytes("mlperf-tiny/vww_96_int8.tflite", "hexagon", runs=2)
     assert {node.backend for node in program.placement} == {"hexagon"}
+
+
+def test_opencl_gives_the_cpus_bytes_in_one_partition():
+    program = assert_same_bytes("coral/mobilenet_v2_1.0_224_quant.tflite", "opencl", runs=2)
+    assert {(node.backend, node.partition) for node in program.placement} == {("opencl", 0)}
+
+
+def test_opencl_matches_the_cpu_on_a_detector_in_one_partition():
+    model = corpus("opencv-zoo/yolox_nano.onnx")
+    program = trivet.compile(model, backends=["opencl", "cpu"])
+    assert {(node.backend, node.partition) for node in program.placement} == {("opencl", 0)}
+    inputs = random_inputs(program, None, 0)
+    found, expected = (trivet.Executor(p).run(inputs) for p in (program, trivet.compile(model)))
+    assert max(errors(found, expected).values()) <= TOLERANCE

@@ -1,4 +1,4 @@
-// Where the `cpu` backend gets a node's packed weights: from a file, or by packing them.
+// Where a backend gets a node's packed weights: from a file, or by packing them.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 #include "backend/form.h"
 #include "simd/target.h"
 
-namespace trivet::cpu {
+namespace trivet {
 
 // A key must name all that decides a form's bytes, but for the weights. Files outlive releases, so
 // a change to what a kernel reads needs a new key too.
@@ -25,4 +25,4 @@ struct Packer {
             const Constant::Fill& fill) const;
 };
 
-}  // namespace trivet::cpu
+}  // namespace trivet

@@ -1,8 +1,8 @@
-#include "backend/cpu/packer.h"
+#include "backend/packer.h"
 
 #include "base/error.h"
 
-namespace trivet::cpu {
+namespace trivet {
 
 Form Packer::form(const Constant& weights, const std::string& key,
                   const std::function<bool(const Tensor&)>& is_valid,
@@ -24,4 +24,4 @@ Form Packer::form(const Constant& weights, const std::string& key, DataType dtyp
   return form(weights, key, fits, [&] { return Constant(dtype, shape, fill).read(); });
 }
 
-}  // namespace trivet::cpu
+}  // namespace trivet

@@ -1,21 +1,18 @@
-#include "backend/remote/offload.h"
+#include "backend/offload.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "backend/cpu/emitter.h"
-
-namespace trivet::remote {
+namespace trivet {
 namespace {
 
 // It borrows the plan's values, and for the while gives them locations on the device.
 class Lowering {
  public:
-  Lowering(std::span<const Instruction* const> instructions, Binding& host, const Target& target,
-           int threads)
-      : host_(host),
-        target_(target),
-        device_{.values = std::move(host.values), .threads = threads} {
+  Lowering(std::span<const Instruction* const> instructions, Binding& host, int threads)
+      : host_(host), device_{.values = std::move(host.values), .threads = threads} {
     std::ranges::remove_copy(instructions, std::back_inserter(needed_), nullptr);
     offload_.first = needed_.front();
     offload_.last = needed_.back();
@@ -35,18 +32,17 @@ class Lowering {
     offload_.operand_count = offload_.ports.size();
   }
 
-  void lower(const cpu::PackedNodes& nodes, std::span<const Instruction* const> instructions) {
-    offload_.commands = nodes.lower(instructions, device_, target_);
+  void lower(const DeviceLowering& backend) {
+    backend.lower(device_);
     for_each_export([&](const Instruction& instruction, size_t i, const BoundValue& value) {
       const Location port = device_.memory.add_buffer();
       if (!device_.memory.move_to(value.location, value.bytes(), port)) {
-        cpu::Emitter(device_, instruction, target_, nullptr, offload_.commands)
-            .copy({value.size}, value.dtype, {value.location, {1}}, {port, {1}});
+        backend.copy_out(device_, instruction, value, port);
       }
       exports_.emplace_back(&instruction, i);
     });
     offload_.arena_bytes = device_.memory.lay_out().bytes;
-    offload_.commands.resolve(device_.memory);
+    offload_.memory = std::move(device_.memory);
     offload_.constants = std::move(device_.held);
   }
 
@@ -91,7 +87,6 @@ class Lowering {
   }
 
   Binding& host_;
-  const Target& target_;
   Binding device_;
   std::vector<const Instruction*> needed_;
   std::map<ValueId, Location> host_locations_;  // of the values that the partition touches
@@ -101,13 +96,19 @@ class Lowering {
 
 }  // namespace
 
-Offload lower_for_device(const cpu::PackedNodes& nodes,
-                         std::span<const Instruction* const> instructions, Binding& binding,
-                         const Target& target, int threads) {
-  Lowering lowering(instructions, binding, target, threads);
-  lowering.take_operands();
-  lowering.lower(nodes, instructions);
-  return std::move(lowering).give_back();
+std::string Offload::describe(std::string_view device, size_t partition) const {
+  const std::string nodes = first == last
+                                ? first->describe()
+                                : fmt::format("nodes '{}' to '{}'", first->name, last->name);
+  return fmt::format("device '{}', partition {} ({})", device, partition, nodes);
 }
 
-}  // namespace trivet::remote
+Offload lower_for_device(std::span<const Instruction* const> instructions, Binding& binding,
+                         const DeviceLowering& lowering) {
+  Lowering work(instructions, binding, lowering.threads);
+  work.take_operands();
+  work.lower(lowering);
+  return std::move(work).give_back();
+}
+
+}  // namespace trivet

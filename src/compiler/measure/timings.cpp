@@ -1,0 +1,157 @@
+#include "compiler/measure/timings.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/reporter.h"
+
+namespace trivet {
+namespace {
+
+// Of one partition, and so of one node.
+struct Tally {
+  double seconds = 0;
+  double transfer_seconds = 0;
+  double calls = 0;
+};
+
+// Keeps each partition's least times over the rounds.
+class Stopwatch final : public Observer {
+ public:
+  explicit Stopwatch(const ProgramData& data)
+      : nodes_(data.placement.size()), round_(data.placement.size()) {
+    for (const Entry& entry : data.entries) {
+      number_instructions(entry.routine);
+    }
+  }
+
+  void on_command(const ObservedCommand& command) override {
+    const auto found = partitions_.find(command.node->identity);
+    if (found == partitions_.end() || command.tasks.empty()) {
+      return;
+    }
+    Interval span = command.tasks.front().time;
+    for (const ObservedTask& task : command.tasks) {
+      span = {std::min(span.start, task.time.start), std::max(span.end, task.time.end)};
+    }
+    Tally& tally = round_[found->second];
+    const std::string_view kernel = command.kernel;
+    (kernel == kTransferIn || kernel == kTransferOut ? tally.transfer_seconds : tally.seconds) +=
+        span.seconds();
+    tally.calls += kernel == kTransferIn ? 1 : 0;
+    if (ObservedNode& node = nodes_[found->second]; node.identity == nullptr) {
+      node = *command.node;
+    }
+  }
+
+  void time(const Samples::Round& round) {
+    std::ranges::fill(round_, Tally{});
+    round();
+    least_ = least_.empty() ? round_ : least_;
+    for (size_t i = 0; i < round_.size(); ++i) {
+      least_[i].seconds = std::min(least_[i].seconds, round_[i].seconds);
+      least_[i].transfer_seconds = std::min(least_[i].transfer_seconds, round_[i].transfer_seconds);
+    }
+  }
+
+  const Tally& tally(size_t partition) const { return least_[partition]; }
+
+  // Without an identity if it never ran, or needed no command.
+  const ObservedNode& node(size_t partition) const { return nodes_[partition]; }
+
+ private:
+  void number_instructions(const Routine& routine) {
+    for (const Step& step : routine.steps) {
+      if (const auto* stage = std::get_if<Stage>(&step)) {
+        for (const Stage::Part& part : stage->parts) {
+          partitions_[&stage->instructions[part.steps.front()]] = part.number;
+        }
+      } else {
+        for (const Routine& body : std::get<DynamicStep>(step).bodies) {
+          number_instructions(body);
+        }
+      }
+    }
+  }
+
+  std::map<const void*, size_t> partitions_;
+  std::vector<ObservedNode> nodes_;
+  std::vector<Tally> round_;
+  std::vector<Tally> least_;
+};
+
+}  // namespace
+
+void Timings::measure(Blueprint blueprint, const Samples& samples) {
+  Weights weights(Weights::Source::transient);
+  const Assembly assembly = assemble(blueprint, weights);
+  Stopwatch stopwatch(*assembly.data);
+  samples.run(Program(assembly.data),
+              {.threads = blueprint.options.measuring.threads, .observer = &stopwatch},
+              [&](const Samples::Round& round) { stopwatch.time(round); });
+  for (const Node node : assembly.nodes) {
+    const NodeRecord& record = blueprint.records.at(&node.op());
+    const Tally& tally = stopwatch.tally(*record.place);
+    NodeTiming& timing = nodes_[&node.op()];
+    double& seconds = timing.seconds.try_emplace(record.backend, tally.seconds).first->second;
+    seconds = std::min(seconds, tally.seconds);
+    timing.calls = std::max(timing.calls, tally.calls);
+    const double bytes = note_bytes(node, stopwatch.node(*record.place));
+    if (tally.calls > 0) {
+      crossings_[record.backend].push_back({bytes, tally.transfer_seconds / tally.calls});
+    }
+  }
+}
+
+// Gives those that cross when it runs alone.
+double Timings::note_bytes(Node node, const ObservedNode& observed) {
+  double total = 0;
+  const auto note = [&](const Values& values, const std::vector<ValueType>& types) {
+    auto type = types.begin();
+    for (const Value value : values) {
+      if (value && type != types.end()) {
+        const auto bytes =
+            static_cast<double>(element_count(*to_shape(*type->shape)) * size_of(type->dtype));
+        bytes_[{&value.graph(), value.index()}] = bytes;
+        total += value.constant() == nullptr ? bytes : 0;
+        ++type;
+      }
+    }
+  };
+  note(node.inputs(), observed.operands);
+  note(node.outputs(), observed.results);
+  return total;
+}
+
+const NodeTiming* Timings::find(Node node) const {
+  const auto found = nodes_.find(&node.op());
+  return found != nodes_.end() ? &found->second : nullptr;
+}
+
+double Timings::bytes_of(Value value) const {
+  const auto found = bytes_.find({&value.graph(), value.index()});
+  return found != bytes_.end() ? found->second : 0;
+}
+
+Transfer Timings::transfer_of(const std::string& backend) const {
+  const auto found = crossings_.find(backend);
+  if (found == crossings_.end()) {
+    return {};
+  }
+  Crossing mean{0, 0};
+  for (const auto [bytes, seconds] : found->second) {
+    mean.bytes += bytes / static_cast<double>(found->second.size());
+    mean.seconds += seconds / static_cast<double>(found->second.size());
+  }
+  double spread = 0;
+  double covariance = 0;
+  for (const auto [bytes, seconds] : found->second) {
+    spread += (bytes - mean.bytes) * (bytes - mean.bytes);
+    covariance += (bytes - mean.bytes) * (seconds - mean.seconds);
+  }
+  const double slope =
+      spread >= 1 ? std::clamp(covariance / spread, 0.0, mean.seconds / mean.bytes) : 0;
+  return {.round_trip = mean.seconds - (slope * mean.bytes), .per_byte = slope};
+}
+
+}  // namespace trivet
