@@ -56,9 +56,10 @@ set_source_files_properties(src/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
 # These run once for a program, a plan or a call, or are plain loops, and the library is to stay
 # small. Those that pack weights, or that have the longest loops, keep their speed.
-trivet_sources(sources src graph ops backend program text c_api)
+trivet_sources(sources src graph ops backend program runtime text c_api)
 set(packing form packing integer_packing spills winograd)
-set(longest command_list runs scalar moved inference convolution matmul selection)
+set(longest command_list runs scalar moved inference convolution matmul selection
+            floats stream colours converter planes resampler control_flow frame loop_memory)
 string(JOIN | fast ${packing} ${longest})
 list(FILTER sources EXCLUDE REGEX "/(${fast})\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

@@ -19,3 +19,11 @@ endfunction()
 trivet_shared_library(runtime trivet_runtime $<TARGET_OBJECTS:trivet_runtime>)
 trivet_shared_library(trivet trivet $<TARGET_OBJECTS:trivet_runtime> $<TARGET_OBJECTS:trivet>)
 target_link_libraries(trivet_trivet_shared PRIVATE ${zip_LINK_LIBRARIES})
+
+# Gold folds the copies of templates that came out alike, which keeps the run-only library small.
+include(CheckLinkerFlag)
+set(folding -fuse-ld=gold -Wl,--icf=safe)
+check_linker_flag(CXX "${folding}" TRIVET_HAS_GOLD)
+if(TRIVET_HAS_GOLD AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_link_options(trivet_runtime_shared PRIVATE $<$<CONFIG:Release>:${folding}>)
+endif()

@@ -44,7 +44,7 @@ TEST(Placement, RecordsWhyANodeFellBack) {
   EXPECT_EQ(program.placement()[1].reason, "cpu: it has no kernel for the function");
   EXPECT_TRUE(fails([&] { compile(s.graph, {.strict = true}); }, ErrorCode::unsupported, "'wave'"));
   EXPECT_TRUE(fails([&] { compile(s.graph, {.backends = {"tpu"}}); }, ErrorCode::bad_argument,
-                    "no backend called 'tpu'; there are: cpu, device, hexagon, reference"));
+                    "no backend called 'tpu'; there are: cpu, device, hexagon, opencl, reference"));
 }
 
 // The kernels that run a sketch, and the sources of the last.

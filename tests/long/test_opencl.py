@@ -44,4 +44,6 @@ def test_public_model_matches(model):
     found = trivet.Executor(program).run(inputs)
     for name, expected in trivet.Executor(trivet.compile(CORPUS / model)).run(inputs).items():
         is_float = np.issubdtype(expected.dtype, np.floating)
-        assert gpu.difference(found[name], expected) <= (TOLERANCE if is_float else 0), name
+        # A float16 output cannot come nearer than one of its own steps.
+        tolerance = max(TOLERANCE, np.finfo(expected.dtype).eps) if is_float else 0
+        assert gpu.difference(found[name], expected) <= tolerance, name
