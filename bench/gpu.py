@@ -124,7 +124,9 @@ class TrivetLayers:
             return w
         scale = float(np.abs(w).max() / 127)
         levels = np.round(w / scale).astype(np.int8)
-        return self.apply("Dequantize", levels, quantization={"scales": [scale], "zero_points": [0]})
+        return self.apply(
+            "Dequantize", levels, quantization={"scales": [scale], "zero_points": [0]}
+        )
 
     def conv(self, x: Any, w: Floats, stride: int, ceiling: Ceiling, residual: Any) -> Any:
         window = {"strides": [stride] * 2, "pads": [w.shape[-1] // 2] * 4}
@@ -209,7 +211,9 @@ class Case:
 
 
 def made_up(name: str, shape: tuple[int, ...], *, quantized: bool = False) -> Case:
-    x = np.random.default_rng(0).standard_normal(shape, np.float32)
+    random = np.random.default_rng(0)
+    # Without a tint, global pooling would make every input look alike.
+    x = random.standard_normal(shape, np.float32) + random.standard_normal(shape[-1], np.float32)
     graph = trivet.Graph()
     layers = TrivetLayers(graph, quantized)
     graph.output("y", Network(layers).run(name, layers.rounded(graph.input("x", x.dtype, shape))))
@@ -217,7 +221,9 @@ def made_up(name: str, shape: tuple[int, ...], *, quantized: bool = False) -> Ca
         return Case(name + " int8" * quantized, graph, {"x": x}, is_exact=quantized)
     torch = TorchLayers()
     peer = Network(torch)
-    return Case(name, graph, {"x": x}, on_torch=lambda: peer.run(name, torch.upload(x)).cpu().numpy())
+    return Case(
+        name, graph, {"x": x}, on_torch=lambda: peer.run(name, torch.upload(x)).cpu().numpy()
+    )
 
 
 def from_file(path: Path) -> Case:
@@ -229,7 +235,9 @@ def from_file(path: Path) -> Case:
         shape = [size if isinstance(size, int) else 128 if axis else 1 for axis, size in sizes]
         values = random.random(shape) if info.dtype.kind == "f" else np.ones(shape)
         is_bytes = info.dtype.kind in "iu" and info.dtype.itemsize == 1
-        inputs[info.name] = (random.integers(0, 256, shape) if is_bytes else values).astype(info.dtype)
+        inputs[info.name] = (random.integers(0, 256, shape) if is_bytes else values).astype(
+            info.dtype
+        )
     return Case(path.name, path, inputs)
 
 
@@ -303,7 +311,9 @@ def main() -> None:
         torch = TorchLayers()
         print(f"PyTorch {torch.torch.__version__}, on {torch.device}.")
     print("Best times in ms, from host memory to host memory. Differences are from `cpu`.\n")
-    print("| Model | Nodes there | Difference | `opencl` | Tuned | `cpu` | PyTorch | Its difference |")
+    print(
+        "| Model | Nodes there | Difference | `opencl` | Tuned | `cpu` | PyTorch | Its difference |"
+    )
     print("|---" + "|--:" * 7 + "|")
     wrong = []
     try:

@@ -42,5 +42,5 @@ endif()
 set(dependencies "libc6 (>= 2.36)" "libstdc++6 (>= 12)" libgcc-s1 libcpuinfo0 libexif12 libfmt9
                  libminizip1 libpcre2-8-0 libstb0 libxxhash0)
 list(JOIN dependencies ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS qemu-user)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, qemu-user")
 include(CPack)

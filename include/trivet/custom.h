@@ -38,7 +38,8 @@ struct CustomOperator {
 
 void register_operator(CustomOperator custom);
 
-// Runs a partition. Its tensors are in the order of the graph's inputs and outputs.
+// Runs a partition. Its tensors are in the order of the graph's inputs and outputs. While another
+// backend works, it is called on a thread of the executor's.
 using PartitionKernel = std::function<void(KernelInputs inputs, KernelOutputs outputs)>;
 
 struct CustomBackend {

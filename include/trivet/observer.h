@@ -62,7 +62,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // In the order of their lists. A loop's body reports its commands in every iteration.
+  // In the order of their lists, even where backends overlap. A loop's body reports its commands in
+  // every iteration.
   virtual void on_command(const ObservedCommand& command) = 0;
 
   // A plan was made, for shapes that had none.

@@ -212,7 +212,12 @@ def onnx_header(model: NDArray[np.uint8], /) -> tuple[str, str, str, str, str, i
 def compile_graph(graph: Graph, options: CompileOptions, /) -> Program: ...
 def compile_file(path: str | os.PathLike[str], options: CompileOptions, /) -> Program: ...
 def load_file(
-    path: str | os.PathLike[str], copy: bool, check_weights: bool, device_command: list[str], opencl_device: str, /
+    path: str | os.PathLike[str],
+    copy: bool,
+    check_weights: bool,
+    device_command: list[str],
+    opencl_device: str,
+    /,
 ) -> Program: ...
 def load_bytes(
     file: NDArray[np.uint8], check_weights: bool, device_command: list[str], opencl_device: str, /

@@ -214,8 +214,12 @@ def load(
     """
     command = arguments_of(device_command)
     if isinstance(file, str | os.PathLike):
-        return Program(_native.load_file(file, bool(copy), bool(check_weights), command, str(opencl_device)))
-    return Program(_native.load_bytes(_contents(file), bool(check_weights), command, str(opencl_device)))
+        return Program(
+            _native.load_file(file, bool(copy), bool(check_weights), command, str(opencl_device))
+        )
+    return Program(
+        _native.load_bytes(_contents(file), bool(check_weights), command, str(opencl_device))
+    )
 
 
 load.__module__ = "trivet"  # the name by which pickles call it

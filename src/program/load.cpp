@@ -63,7 +63,8 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
   const auto [data, packed_count, moved_count, nodes] = assemble(blueprint, weights);
   prefetch_forms(blueprint);
 
-  if (packed_count > 0) {
+  // Nodes that move are packed again too, which the second notice covers.
+  if (packed_count > 0 && (moved_count == 0 || meant != name_of(data->target.instruction_set))) {
     data->notices.push_back(printable(describe_repacking(*data, meant, packed_count)));
   }
   if (moved_count > 0) {

@@ -182,35 +182,37 @@ void fetch(const Attribute& from, T& value) {
   }
 }
 
-struct Codec {
+struct Encoder {
   const OpKind* kind;
   void (*encode)(const Op& op, Attribute& to);
-  Op (*decode)(const Attribute& from);
 };
 
-template <Operator T>
-constexpr Codec kCodec = {.kind = &T::kind,
-                          .encode = [](const Op& op, Attribute& to) { store(*op.as<T>(), to); },
-                          .decode =
-                              [](const Attribute& from) {
-                                T attributes{};
-                                fetch(from, attributes);
-                                return Op(std::move(attributes));
-                              }};
+// There are two tables, so that the run-only library can do without the first.
+constexpr auto kEncoders = []<class... T>(std::type_identity<std::tuple<T...>>) {
+  return std::array{
+      Encoder{&T::kind, [](const Op& op, Attribute& to) { store(*op.as<T>(), to); }}...};
+}(std::type_identity<Operators>());
 
-constexpr auto kCodecs = []<class... T>(std::type_identity<std::tuple<T...>>) {
-  return std::array{kCodec<T>...};
+template <Operator T>
+Op decode(const Attribute& from) {
+  T attributes{};
+  fetch(from, attributes);
+  return Op(std::move(attributes));
+}
+
+constexpr auto kDecoders = []<class... T>(std::type_identity<std::tuple<T...>>) {
+  return std::array{decode<T>...};
 }(std::type_identity<Operators>());
 
 }  // namespace
 
 Attribute encode(const Op& op) {
-  const auto* codec = std::ranges::find(kCodecs, &op.kind(), &Codec::kind);
-  if (codec == kCodecs.end()) {
+  const auto* encoder = std::ranges::find(kEncoders, &op.kind(), &Encoder::kind);
+  if (encoder == kEncoders.end()) {
     fail(ErrorCode::unsupported, "{} has no number in a .trivet file", op.name());
   }
-  Attribute stored{.number = static_cast<uint16_t>(codec - kCodecs.begin())};
-  codec->encode(op, stored);
+  Attribute stored{.number = static_cast<uint16_t>(encoder - kEncoders.begin())};
+  encoder->encode(op, stored);
   return stored;
 }
 
@@ -219,8 +221,8 @@ uint16_t encode(DataType dtype) {
 }
 
 Op decode_operator(const Attribute& stored) {
-  expect_known(stored.number < kCodecs.size(), "operator", stored.number);
-  return kCodecs[stored.number].decode(stored);
+  expect_known(stored.number < kDecoders.size(), "operator", stored.number);
+  return kDecoders[stored.number](stored);
 }
 
 DataType decode_dtype(uint16_t number) {

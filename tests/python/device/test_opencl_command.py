@@ -115,7 +115,9 @@ print(executor.statistics.devices.builds)"""
 def test_auto_keeps_what_it_measured_and_is_no_fallback():
     source = branches()
     np.save("x.npy", random(64, 256))
-    made = report("compile", save(source), "x.npy", "--backends", "auto", "--strict", "-o", "m.trivet")
+    made = report(
+        "compile", save(source), "x.npy", "--backends", "auto", "--strict", "-o", "m.trivet"
+    )
     found = report("inspect", "m.trivet")
     assert found["measurement"] == made["measurement"]
     for each in found["placement"]:

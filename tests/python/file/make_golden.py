@@ -205,6 +205,10 @@ def main():
             program.save(FOLDER / f"{make.__name__}.{target}.{precision}.trivet")
         names = [info.name for info in program.inputs + program.outputs]
         np.savez_compressed(answers, **dict(zip(names, inputs + outputs, strict=True)))
+    for name in ["floats", "integers"]:
+        if not (path := FOLDER / f"{name}.opencl.full.trivet").exists():
+            source = FOLDER / f"{name}.avx2.full.trivet"
+            trivet.compile(source, backends=["opencl", "cpu"], target="plain").save(path)
 
 
 if __name__ == "__main__":

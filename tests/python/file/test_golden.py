@@ -34,5 +34,7 @@ def test_a_key_still_means_the_same_bytes(path):
     """Otherwise today's kernels would misread the old form. This covers every processor's."""
     _, target, precision = path.stem.split(".")
     old = File.read(path.read_bytes()).forms()
-    new = File.read(trivet.compile(path, target=target, precision=precision).to_bytes()).forms()
+    there = {"backends": ["opencl", "cpu"], "target": "plain"}
+    options = there if target == "opencl" else {"target": target}
+    new = File.read(trivet.compile(path, precision=precision, **options).to_bytes()).forms()
     assert [key for key in old.keys() & new.keys() if old[key] != new[key]] == []
