@@ -43,8 +43,7 @@ struct Kernels final : Observer {
   Interval::Clock::time_point end = Interval::Clock::now();
 };
 
-class OpenCl : public testing::Test {
- protected:
+struct OpenCl : testing::Test {
   testing::AssertionResult is_right(Executor& executor, int64_t count = 40) {
     return matches(executor.run(rows(count))[0].tensor, cpu.run(rows(count))[0].tensor);
   }

@@ -32,7 +32,7 @@ namespace trivet::opencl {
 
 struct Api {
 #define TRIVET_DECLARE(call) decltype(&::call) call;  // NOLINT(bugprone-macro-parentheses)
-  TRIVET_OPENCL_CALLS(TRIVET_DECLARE)
+  TRIVET_OPENCL_CALLS(TRIVET_DECLARE)  // NOLINT(readability-identifier-naming): they are OpenCL's
 #undef TRIVET_DECLARE
 };
 
