@@ -1,8 +1,7 @@
 """Times the `opencl` backend's product beside CLBlast's SGEMM, on one device.
 
 It needs Debian's libclblast1. Each does several products in a row, on operands that are on the
-device already. Ours is timed from the start of its first kernel to the end of its last, and
-CLBlast from its first call until its queue is empty.
+device already, and is timed by the device's own clock.
 """
 
 import argparse
@@ -11,7 +10,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-import time
 from ctypes import byref, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 
@@ -41,6 +39,7 @@ SHAPES = {
 }
 # From CL/cl.h and clblast_c.h.
 ALL_DEVICES, COPY_HOST_PTR, ROW_MAJOR, AS_IT_IS = 0xFFFFFFFF, 1 << 5, 101, 111
+PROFILING, COMMAND_END = 1 << 1, 0x1283
 
 Floats = NDArray[np.float32]
 
@@ -62,7 +61,9 @@ class Peer:
             for device in self.listed("clGetDeviceIDs", platform, c_uint64(ALL_DEVICES))
         ]
         self.context = self.make("clCreateContext", None, 1, byref(devices[index]), None, None)
-        self.queue = self.make("clCreateCommandQueue", self.context, devices[index], c_uint64(0))
+        self.queue = self.make(
+            "clCreateCommandQueue", self.context, devices[index], c_uint64(PROFILING)
+        )
 
     def listed(self, call: str, *arguments: object) -> list[c_void_p]:
         room, count = (c_void_p * 64)(), c_uint()
@@ -75,6 +76,14 @@ class Peer:
         handle = function(*arguments, byref(status))
         check(status.value)
         return c_void_p(handle)
+
+    def nanoseconds(self, event: c_void_p) -> int:
+        time = c_uint64()
+        check(
+            self.opencl.clGetEventProfilingInfo(event, COMMAND_END, c_size_t(8), byref(time), None)
+        )
+        check(self.opencl.clReleaseEvent(event))
+        return time.value
 
     def multiply(self, a: Floats, b: Floats) -> tuple[Floats, float]:
         """The product, and the seconds that one takes."""
@@ -90,13 +99,12 @@ class Peer:
             for buffer, stride in zip(buffers, (depth, columns, columns), strict=True)
         )
         arguments = [ROW_MAJOR, AS_IT_IS, AS_IT_IS, *map(c_size_t, (rows, columns, depth))]
-        arguments += [c_float(1), *left, *right, c_float(0), *result, byref(self.queue), None]
-        for count in (1, REPEATS):
-            start = time.perf_counter()
-            for _ in range(count):
-                check(self.clblast.CLBlastSgemm(*arguments))
-            check(self.opencl.clFinish(self.queue))
-        seconds = (time.perf_counter() - start) / REPEATS
+        arguments += [c_float(1), *left, *right, c_float(0), *result, byref(self.queue)]
+        first, last = c_void_p(), c_void_p()
+        for event in [byref(first), *[None] * (REPEATS - 1), byref(last)]:
+            check(self.clblast.CLBlastSgemm(*arguments, event))
+        check(self.opencl.clFinish(self.queue))
+        seconds = (self.nanoseconds(last) - self.nanoseconds(first)) / 1e9 / REPEATS
         reading = (1, c_size_t(0), c_size_t(c.nbytes), c.ctypes, 0, None, None)
         check(self.opencl.clEnqueueReadBuffer(self.queue, buffers[2], *reading))
         for buffer in buffers:

@@ -165,7 +165,8 @@ class TorchLayers:
         self.functions = self.torch.nn.functional
         self.torch.backends.cudnn.benchmark = True
         self.torch.backends.cudnn.allow_tf32 = self.torch.backends.cuda.matmul.allow_tf32 = False
-        self.device = self.torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        kinds = [kind for kind in ("cuda", "xpu") if hasattr(self.torch, kind)]
+        self.device = next((k for k in kinds if getattr(self.torch, k).is_available()), "cpu")
         self.uploaded: dict[int, Any] = {}
 
     def upload(self, array: Floats) -> Any:
@@ -307,6 +308,8 @@ def main() -> None:
         sys.exit(f"opencl is not usable: {status.detail}")
 
     print(f"Trivet {trivet.__version__}. OpenCL devices: {status.detail}.")
+    if arguments.device:
+        print(f"This is for device '{arguments.device}'.")
     if importlib.util.find_spec("torch"):
         torch = TorchLayers()
         print(f"PyTorch {torch.torch.__version__}, on {torch.device}.")

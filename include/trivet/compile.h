@@ -41,7 +41,8 @@ struct Measuring {
 struct CompileOptions {
   // In order of preference: "cpu", "device", "hexagon", "opencl", "reference" or a registered one.
   // Each node goes to the first that takes it. With "auto" first, it goes where measurement finds
-  // that the run ends soonest: among the others in the list, or else among all that are usable.
+  // that the run ends soonest: among the others in the list, or else among `cpu`, `opencl`, the
+  // registered ones, and a `device` that has a command.
   std::vector<std::string> backends = {"cpu"};
   // Whether a node that none of them takes is an error. Otherwise it runs on `reference`.
   bool strict = false;

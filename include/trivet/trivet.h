@@ -107,7 +107,8 @@ typedef struct trivet_compile_options {
   // For the backend "auto" and for `tune`, which run the model. The other inputs are made up.
   const trivet_tensor* sample_inputs;
   size_t sample_input_count;
-  bool tune;  // times the choices of "opencl", and keeps the best and its built programs
+  int sample_threads;  // as for an executor
+  bool tune;           // times the choices of "opencl", and keeps the best and its built programs
 } trivet_compile_options;
 
 // These two read any model, and are not in the run-only library. The options may be null.

@@ -77,6 +77,18 @@ std::optional<Dims> from_sizes(nb::handle shape, const Dims& known) {
   return sizes;
 }
 
+std::function<void(size_t, size_t)> to_progress(nb::handle handler) {
+  return [handler](size_t done, size_t total) {
+    const nb::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+    if (!handler.is_none()) {
+      handler(done, total);
+    }
+  };
+}
+
 std::shared_ptr<const void> hold(nb::handle object) {
   return {object.inc_ref().ptr(), [](PyObject* held) {
             if (nb::is_alive()) {

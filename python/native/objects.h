@@ -27,6 +27,10 @@ nb::object to_sizes(const std::optional<Dims>& shape);
 // A text stands for the one among `known` that reads so, or else for a symbol.
 std::optional<Dims> from_sizes(nb::handle shape, const Dims& known = {});
 
+// For a progress handler, without the GIL: calls `handler`, unless that is None, and raises what
+// a signal such as Ctrl-C has for Python. The handler must outlive the result.
+std::function<void(size_t, size_t)> to_progress(nb::handle handler);
+
 // Keeps the object alive. The result may be dropped without the GIL.
 std::shared_ptr<const void> hold(nb::handle object);
 

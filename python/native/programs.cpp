@@ -91,7 +91,9 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .device_command = from_arguments(device_command),
       .opencl_device = std::move(opencl_device),
       .tune = tune,
-      .measuring = {.inputs = std::move(inputs), .threads = threads},
+      .measuring = {.inputs = std::move(inputs),
+                    .threads = threads,
+                    .on_progress = to_progress(Py_None)},
   };
 }
 

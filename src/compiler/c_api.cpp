@@ -28,6 +28,7 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
       texts(given.device_command, given.device_argument_count, "device_command");
   options.opencl_device = given.opencl_device != nullptr ? given.opencl_device : "";
   options.tune = given.tune;
+  options.measuring.threads = given.sample_threads;
   for (const trivet_tensor& sample :
        array(given.sample_inputs, given.sample_input_count, "sample_inputs")) {
     options.measuring.inputs.push_back(

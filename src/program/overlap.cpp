@@ -93,7 +93,10 @@ size_t cut_pair(std::vector<PlacedNode>& nodes, Run earlier, Run later,
   const auto is_needed = [&](const PlacedNode& placed) {
     return needed_by[places[placed.node.index()]] < best_end;
   };
+  const auto cut = std::ranges::find_if(whole, &PlacedNode::starts_partition);
+  const bool was_cut = cut != whole.end() && std::exchange(cut->starts_partition, false);
   start_partition(std::span(std::ranges::stable_partition(whole, is_needed)));
+  start_partition(was_cut ? whole : whole.first(0));
   start_partition(std::span(nodes).subspan(best_end, later.last - best_end));
   return best_end < later.last ? best_end : later.first;
 }

@@ -70,7 +70,7 @@ TEST_F(OpenCl, AWarmRunSendsItsInputAndWaitsOnce) {
                                                {"clReleaseEvent", 1}};
   EXPECT_EQ(driver.calls, expected);
   EXPECT_EQ(executor.statistics().devices.bytes_in, 2 * 200 * kRowBytes);
-  EXPECT_EQ(executor.statistics().arena_bytes, 2 * 200 * kRowBytes);
+  EXPECT_EQ(executor.statistics().arena_bytes, 4 * 200 * kRowBytes);
 }
 
 TEST_F(OpenCl, WeightsAreSentOnceForAllShapesAndExecutors) {
@@ -97,6 +97,12 @@ TEST_F(OpenCl, LargeTensorsAreNotCopiedWhereMemoryIsShared) {
   driver.failing = "clCreateBuffer";
   EXPECT_TRUE(is_right(executor, 200));
   EXPECT_EQ(executor.statistics().devices.bytes_in, 200 * kRowBytes);
+
+  driver.pretend<cl_device_type>(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU);
+  driver.pretend<cl_uint>(CL_DEVICE_VENDOR_ID, 0x13b5);
+  Executor mali(program);
+  EXPECT_TRUE(is_right(mali, 200));
+  EXPECT_EQ(mali.statistics().devices.bytes_out, 200 * kRowBytes);
 }
 
 TEST_F(OpenCl, InputsThatOverlapAreCopied) {
@@ -160,7 +166,7 @@ TEST_F(OpenCl, EachFailedCallIsToldOfAndTheNextRunIsRight) {
   EXPECT_GT(made.size(), 20);
   for (const auto& [call, count] : made) {
     for (const int passes : {0, count - 1}) {
-      if (call.starts_with("clRelease")) {
+      if (call.starts_with("clRelease") || call == "clBuildProgram") {
         continue;
       }
       driver.rename(call + std::to_string(passes) + std::to_string(count));
@@ -177,6 +183,31 @@ TEST_F(OpenCl, EachFailedCallIsToldOfAndTheNextRunIsRight) {
       }
     }
   }
+}
+
+TEST_F(OpenCl, ATileThatDoesNotBuildOrLaunchGivesWayToAnother) {
+  driver.rename("a small one");
+  driver.failing = "clBuildProgram";
+  driver.failure = CL_OUT_OF_HOST_MEMORY;
+  Executor executor(program);
+  EXPECT_TRUE(is_right(executor));
+  EXPECT_EQ(driver.calls["clBuildProgram"], 2);
+
+  Graph sine;
+  sine.output("y", unary(UnaryFunction::sin, sine.input("x", DataType::f32, {40, kWidth})));
+  driver.passes = 0;
+  EXPECT_TRUE(fails([&] { Executor(compile(sine, options)).run(rows(40)); }, ErrorCode::unsupported,
+                    "cannot build arithmetic.cl"));
+
+  CompileOptions tuning = options;
+  tuning.tune = true;
+  tuning.measuring.on_progress = [&](size_t done, size_t) {
+    driver.failing = done == 3 ? "clEnqueueNDRangeKernel" : "";
+    driver.failure = CL_OUT_OF_RESOURCES;
+    driver.passes = 0;
+  };
+  Executor tuned(compile(graph, tuning));
+  EXPECT_TRUE(is_right(tuned));
 }
 
 TEST_F(OpenCl, ALostDeviceCanGiveWayToTheCpu) {
@@ -245,7 +276,7 @@ TEST_F(OpenCl, ATunedFileBuildsNothingOnItsDevice) {
   driver.pretend<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 77);
   driver.calls.clear();
   Executor executor(load(file));
-  for (const int64_t count : {40, 1, 999}) {
+  for (const int64_t count : {40, 33, 47}) {
     EXPECT_TRUE(is_right(executor, count));
   }
   EXPECT_THAT(executor.program().notices(), ElementsAre());
@@ -257,6 +288,13 @@ TEST_F(OpenCl, ATunedFileBuildsNothingOnItsDevice) {
   Executor refused(load(file));
   EXPECT_TRUE(is_right(refused));
   EXPECT_EQ(refused.statistics().devices.builds, 1);
+
+  tuning.measuring = {.inputs = rows(1)};
+  const std::vector<std::byte> twice = compile(file, tuning).to_bytes();
+  driver.pretend<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 79);
+  Executor both(load(twice));
+  EXPECT_TRUE(is_right(both, 40) && is_right(both, 1));
+  EXPECT_EQ(both.statistics().devices.builds, 0);
 
   driver.rename("another");
   EXPECT_THAT(load(file).notices(), ElementsAre(HasSubstr("not tuned for 'another")));

@@ -157,6 +157,21 @@ TEST(OpenClKernels, AreRightInEveryTile) {
   expect_right_in_every_trial(s);
 }
 
+TEST(OpenClKernels, ShareOutAFewLongLines) {
+  Driver driver;
+  driver.pretend<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 80);
+  Sketch s;
+  for (const Reduction reduction : {Reduction::mean, Reduction::sum}) {
+    s.output(reduce(reduction, s.input({2, 56, 57, 33}), {1, 2}));
+    s.add(op::IntegerReduce{{reduction}, {120, reduction == Reduction::mean ? 9 : 0.003F}},
+          {bytes(s, {2, 56, 57, 33}), s.list({1, 2})});
+  }
+  s.output(reduce(Reduction::maximum, s.input({90000}), {0}));
+  s.output(reduce(Reduction::minimum, s.input({3, 1024}, i8, -120, 120), {1}));
+  expect_right(s);
+  EXPECT_EQ(driver.calls["clEnqueueNDRangeKernel"], 12);
+}
+
 TEST(OpenClKernels, KeepWithinTheItemsThatTheDriverAllows) {
   Driver driver;
   driver.most_items = 24;
@@ -176,6 +191,7 @@ TEST(OpenClKernels, HaveTheFunctionsThatTheCpuLacks) {
   for (int i = 0; i < 4; ++i) {
     s.add(op::ArgExtreme{.axis = 1, .largest = i < 2, .last_of_equals = i % 2 == 0}, {odd});
   }
+  s.add(op::Attention{}, {s.input({1, 1, 2, 0}), s.input({1, 1, 3, 0}), s.input({1, 1, 3, 4})});
   const op::Pool whole{Reduction::mean, {3, 4, 5}};
   s.add(whole, {s.input({2, 3, 4, 5, 6})});
   s.add(whole, {s.input({2, 4, 6, 7, 6})});
@@ -213,7 +229,8 @@ TEST(OpenClKernels, LongAttentionTakesItsQueriesInTurns) {
   Executor executor(on("opencl", s));
   EXPECT_TRUE(matches(executor.run(s.inputs)[0].tensor,
                       Executor(on("cpu", s)).run(s.inputs)[0].tensor, 2e-5));
-  EXPECT_LT(executor.statistics().arena_bytes, sizeof(float) * 2 * 3000 * 3000);
+  const size_t mask = s.inputs[1].tensor.byte_size();  // as large as one head's scores
+  EXPECT_LT(executor.statistics().arena_bytes - mask, 2 * mask);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "compiler/measure/finish_time.h"
 #include "runtime/slow_backends.h"
+#include "simd/target.h"
 #include "support/expect.h"
 #include "trivet/builder.h"
 #include "trivet/load.h"
@@ -113,11 +114,25 @@ TEST(AutoPlacement, LeavesOutABackendThatFails) {
               testing::ThrowsMessage<Error>(HasSubstr("it is on fire")));
 }
 
+TEST(AutoPlacement, StartsEachRoundOfEveryEntryPointFromTheInitialState) {
+  NamedGraphs graphs;
+  for (const char* name : {"first", "second"}) {
+    Graph& graph = graphs.emplace_back(NamedGraph{name}).graph;
+    const Value place = graph.state("place", Constant(Tensor::zeros(DataType::i64, {})));
+    graph.assign(place, place + integer(graph, 1));
+    graph.output("y", gather(graph.input(name, DataType::f32, {2}), place));
+  }
+  EXPECT_THAT(compile(graphs, {.backends = {"auto", "cpu", "device"}}).measurement(),
+              HasSubstr("chose"));
+}
+
 TEST(AutoPlacement, RefusesAWrongListOrSample) {
   const auto refuses = [](const CompileOptions& options, const char* text) {
     return fails([&] { compile(chain(), options); }, ErrorCode::bad_argument, text);
   };
   EXPECT_TRUE(refuses({.backends = {"cpu", "auto"}}, "must come first"));
+  const char* foreign = is_usable(InstructionSet::neon) ? "avx2" : "neon";
+  EXPECT_TRUE(refuses({.backends = {"auto"}, .target = foreign}, "cannot run the target"));
   EXPECT_TRUE(refuses({.backends = {"auto", "gpu"}}, "no backend called 'gpu'"));
   EXPECT_TRUE(refuses({.backends = {"auto", "cpu"}, .measuring = {{{"x", random_tensor({9}, 1)}}}},
                       "no input 'x' that takes the sample's float32[9]"));

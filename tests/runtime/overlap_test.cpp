@@ -147,6 +147,43 @@ TEST(Overlap, AWarmRunAllocatesNothing) {
   EXPECT_EQ(allocations, before);
 }
 
+TEST(Overlap, ALaterCutKeepsAnEarlierOne) {
+  Graph graph;
+  const Value a1 = named("a1", sin, graph.input("x", DataType::f32, {1 << 20}));
+  const Value a2 = named("a2", cos, a1);
+  const Value b1 = named("b1", tanh, a1);
+  graph.set_source("b2");
+  graph.output("y", b1 + a2);
+  graph.set_source("b3");
+  graph.output("z", named("c", sin, b1 * a2));
+  const Program program = compile(
+      graph, {.optimize = false, .pins = {{"b1", "device"}, {"b2", "device"}, {"b3", "device"}}});
+  std::string order;
+  for (const NodePlacement& node : program.placement()) {
+    order += node.node + ":" + std::to_string(node.partition) + " ";
+  }
+  EXPECT_EQ(order, "a1:0 a2:1 b1:2 b3:3 b2:4 c:5 ");
+}
+
+TEST(Overlap, AStopWaitsForWhatIsUnderWayAndStartsNoMore) {
+  static std::stop_source stop;
+  static std::atomic<int> calls = 0;
+  for (const char* name : {"stops", "also_stops"}) {
+    add_backend(name, [](const Op&) {
+      ++calls;
+      stop.request_stop();
+    });
+  }
+  Executor executor(
+      compile(fork_and_join(2),
+              {.optimize = false,
+               .pins = {{"branch0", "stops"}, {"branch1", "also_stops"}, {"join", "stops"}}}));
+  EXPECT_TRUE(
+      fails([&] { executor.run(kInputs, {.stop = stop.get_token()}); }, ErrorCode::cancelled, ""));
+  EXPECT_LE(calls, 2);
+  EXPECT_EQ(executor.run(kInputs)[0].tensor.size(), 16);
+}
+
 TEST(Overlap, SmallBranchesCutNothing) {
   const Program program =
       compile(fork_and_join(2), {.optimize = false, .pins = {{"branch1", "device"}}});

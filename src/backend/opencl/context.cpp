@@ -20,6 +20,15 @@ std::string build_options(const Variant& variant) {
   return "-cl-std=CL1.2 -w" + variant.options;
 }
 
+std::string log_of(cl_program program, cl_device_id device) {
+  size_t size = 0;
+  TRIVET_CL(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  TRIVET_CL(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG, size, log.data(),
+            nullptr);
+  return log.substr(0, std::min(log.find('\0'), kLongestLog));
+}
+
 }  // namespace
 
 std::shared_ptr<Context> Context::open(const Hardware& hardware) {
@@ -65,7 +74,7 @@ Owned<cl_mem> Context::make_buffer(cl_mem_flags flags, size_t bytes, const void*
 }
 
 bool Context::may_borrow(size_t bytes) const {
-  return hardware_.shares_memory && bytes >= kLeastSharedBytes;
+  return hardware_.maps_pages && bytes >= kLeastSharedBytes;
 }
 
 Owned<cl_mem> Context::borrow(cl_mem_flags flags, std::span<const std::byte> bytes) const {
@@ -108,12 +117,22 @@ cl_program Context::program(const Variant& variant, const Findings& findings,
                             DeviceStatistics& counts) {
   const std::string key = variant.key();
   const std::scoped_lock lock(mutex_);
+  if (const auto failed = failures_.find(key); failed != failures_.end()) {
+    fail(ErrorCode::unsupported, "{}", failed->second);
+  }
   Owned<cl_program>& program = programs_[key];
   if (const auto saved = findings.find(key); program == nullptr && saved != findings.end()) {
     program = load(variant, saved->second);
   }
   if (program == nullptr) {
-    program = build(variant);
+    try {
+      program = build(variant);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::unsupported) {
+        failures_[key] = error.what();
+      }
+      throw;
+    }
     ++counts.builds;
   }
   return program.get();
@@ -140,17 +159,12 @@ Owned<cl_program> Context::build(const Variant& variant) const {
       TRIVET_CL_MAKE(clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
   const cl_int status = api().clBuildProgram(program.get(), 1, &hardware_.id,
                                              build_options(variant).c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    size_t size = 0;
-    TRIVET_CL(clGetProgramBuildInfo, program.get(), hardware_.id, CL_PROGRAM_BUILD_LOG, 0, nullptr,
-              &size);
-    std::string log(size, '\0');
-    TRIVET_CL(clGetProgramBuildInfo, program.get(), hardware_.id, CL_PROGRAM_BUILD_LOG, size,
-              log.data(), nullptr);
-    fail(ErrorCode::unsupported, "its driver cannot build {}{}: {}", variant.file, variant.options,
-         log.substr(0, std::min(log.find('\0'), kLongestLog)));
+  if (status != CL_SUCCESS) {  // some tell of a kernel that is too large as of a lack of memory
+    fail(ErrorCode::unsupported,
+         "its driver cannot build {}{}: clBuildProgram gave the status {}{}", variant.file,
+         variant.options, status,
+         status == CL_BUILD_PROGRAM_FAILURE ? ": " + log_of(program.get(), hardware_.id) : "");
   }
-  check(status, "clBuildProgram");
   return program;
 }
 

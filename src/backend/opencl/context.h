@@ -61,6 +61,7 @@ class Context {
 
   std::mutex mutex_;  // for the rest
   std::map<std::string, Owned<cl_program>> programs_;
+  std::map<std::string, std::string> failures_;  // of builds, which are not tried again
   std::map<std::tuple<const std::byte*, size_t, bool>, std::weak_ptr<const Weight>> weights_;
   size_t next_sweep_ = 0;  // the count of those at which the expired ones go
 };

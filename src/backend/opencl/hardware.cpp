@@ -48,6 +48,14 @@ Limits limits_of(cl_device_id device) {
           .buffer_bytes = number_of<int64_t>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
 }
 
+// OpenCL has no query for it. Mali's driver, for one, copies such memory at each use.
+bool maps_pages(const Hardware& device) {
+  constexpr cl_uint kIntel = 0x8086;
+  constexpr cl_uint kAmd = 0x1002;
+  const auto vendor = number_of<cl_uint>(device.id, CL_DEVICE_VENDOR_ID);
+  return (device.type & CL_DEVICE_TYPE_CPU) != 0 || vendor == kIntel || vendor == kAmd;
+}
+
 std::string find_obstacle(const Hardware& device) {
   const std::string version = text_of(device.id, CL_DEVICE_OPENCL_C_VERSION);
   if (version < "OpenCL C 1.2") {
@@ -87,6 +95,7 @@ void add_devices(cl_platform_id platform, std::vector<Hardware>& list) {
         .limits = limits_of(id),
         .has_halves = text_of(id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp16") != std::string::npos,
         .shares_memory = number_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE};
+    device.maps_pages = device.shares_memory && maps_pages(device);
     device.obstacle = find_obstacle(device);
     list.push_back(std::move(device));
   }

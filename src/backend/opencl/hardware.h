@@ -27,6 +27,7 @@ struct Hardware {
   Limits limits;
   bool has_halves = false;
   bool shares_memory = false;  // with the host
+  bool maps_pages = false;     // it can use the application's own memory, and not just copy that
   std::string obstacle;        // why it cannot be used, if it cannot
 
   // What tuning is kept by.

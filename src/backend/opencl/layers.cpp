@@ -61,17 +61,28 @@ LayerCall integer_call(Emitter& emitter, const Arrangement& arrangement,
                        zeros(weights_zero_points), scales(column_scales), scales(row_scales)}};
 }
 
-// The first that the driver can run: a kernel's registers may leave it fewer items than its tile
-// has.
+// The first that the driver can run: it may fail to build a large tile, or its registers may leave
+// room for too few items.
 Tiling choose_tiling(const Emitter& emitter, const std::string& problem, const Variant& variant,
                      const ProductSize& size) {
   std::vector<Tiling> tilings = rank_tilings(size, emitter.turn().hardware().limits);
   emitter.turn().tuner().reorder(problem, variant, tilings);
+  std::exception_ptr failure;
   for (const Tiling& tiling : tilings) {
-    const Kernel kernel{"product", {variant.file, variant.options + tiling.tile.options()}};
-    if (emitter.turn().group_size(kernel) >= tiling.tile.items()) {
-      return tiling;
+    try {
+      const Kernel kernel{"product", {variant.file, variant.options + tiling.tile.options()}};
+      if (emitter.turn().group_size(kernel) >= tiling.tile.items()) {
+        return tiling;
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::unsupported) {
+        throw;
+      }
+      failure = failure ? failure : std::current_exception();
     }
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
   }
   fail(ErrorCode::unsupported, "the device has room for none of a product's tiles");
 }

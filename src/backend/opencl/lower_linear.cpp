@@ -96,7 +96,8 @@ void lower_attention(Emitter& emitter) {
         {"weigh_scores", {"normalization.cl"}},
         Scores{.mask = walk_over(lines, {{mask.strides[0], mask.strides[1], mask.strides[2]}}),
                .mask_step = narrow(mask.strides[3]),
-               .scale = attention.scale.value_or(1 / std::sqrt(static_cast<float>(depth))),
+               .scale = attention.scale.value_or(
+                   1 / std::sqrt(static_cast<float>(std::max<int64_t>(depth, 1)))),
                .queries = narrow(rows),
                .first_sees = narrow(attention.causal ? keys - queries + first + 1 : keys),
                .zero_masked_rows = attention.zero_masked_rows ? 1 : 0},

@@ -18,6 +18,20 @@ Shape lines_along(const Emitter& emitter, int64_t axis) {
   return {product(shape, 0, middle), shape[middle], product(shape, middle + 1, shape.size())};
 }
 
+// Into how many equal parts to cut lines that are too few to fill the device. A part's sum of
+// integers must be one that float32 holds exactly.
+int64_t count_parts(const Shape& lines, DataType dtype, const Limits& limits) {
+  constexpr int64_t kLinesInAGroup = 32;
+  const int64_t groups = lines[0] * ceil_divide(lines[2], kLinesInAGroup);
+  int64_t parts = std::min(4 * limits.compute_units / groups, lines[1] / kLeastRunPixels);
+  while (parts > 1 && lines[1] % parts != 0) {
+    --parts;
+  }
+  const bool pays = groups < limits.compute_units && parts > 1;
+  return pays && (is_float(dtype) || (lines[1] / parts) << (8 * size_of(dtype)) <= 1 << 24) ? parts
+                                                                                            : 1;
+}
+
 void reduce_axes(Emitter& emitter, const op::Reduce& reduce, const op::Rescaling& rescaling) {
   const std::vector<bool> reduced =
       reduced_axes(emitter.operand(0).shape.size(), emitter.known(1), reduce.empty_is_none);
@@ -147,9 +161,28 @@ Folding folding_of(const Site& site, Reduction reduction, const op::Rescaling& r
 }
 
 void emit_reduction(Emitter& emitter, const Array& x, const Folding& folding) {
-  emitter.emit_teams(
-      {is_float(emitter.result().dtype) ? "reduce" : "integer_reduce", {"reduction.cl"}},
-      Reduce{.folding = folding}, x.shape, {x.location, emitter.output()});
+  const DataType dtype = emitter.operand(0).dtype;
+  const Kernel kernel{is_float(dtype) ? "reduce" : "integer_reduce", {"reduction.cl"}};
+  const int64_t parts = count_parts(x.shape, dtype, emitter.turn().hardware().limits);
+  if (parts == 1) {
+    return emitter.emit_teams(kernel, Reduce{.folding = folding}, x.shape,
+                              {x.location, emitter.output()});
+  }
+  // Floats fold the same way twice. Integer sums stay exact in between, and are scaled once.
+  Folding first = folding;
+  Folding second = folding;
+  const bool is_mean = folding.reduction == code_of(Reduction::mean);
+  if (!is_float(dtype) && (is_mean || folding.reduction == code_of(Reduction::sum))) {
+    first = {code_of(Reduction::sum), folding.type, folding.zero_point, 1,
+             rounding_of({DataType::i32})};
+    second = {code_of(Reduction::sum), code_of(DataType::i32), 0,
+              folding.multiplier / static_cast<float>(is_mean ? x.shape[1] : 1), folding.rounding};
+  }
+  const Shape middle = {x.shape[0], parts, x.shape[2]};
+  const Location folded = emitter.temporary(middle);
+  emitter.emit_teams(kernel, Reduce{.folding = first},
+                     {x.shape[0] * parts, x.shape[1] / parts, x.shape[2]}, {x.location, folded});
+  emitter.emit_teams(kernel, Reduce{.folding = second}, middle, {folded, emitter.output()});
 }
 
 }  // namespace trivet::opencl

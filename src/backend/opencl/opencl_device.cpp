@@ -56,7 +56,13 @@ Findings OpenClDevice::tune(const std::function<void()>& run, const ProgressHand
       trial < Tuner::kTrials ? tuner_.begin_trial(trial) : tuner_.end_trials();
       programs_.clear();
     });
-    run();
+    try {
+      run();
+    } catch (const Error&) {
+      if (trial == 0 || trial == Tuner::kTrials) {  // otherwise the device cannot run some tile
+        throw;
+      }
+    }
   }
   Findings findings;
   use({}, [&](const Turn&) {
@@ -80,7 +86,8 @@ cl_command_queue OpenClDevice::Turn::queue(bool is_timed) const {
 cl_mem OpenClDevice::Turn::arena(size_t bytes) const {
   if (device_.arena_ == nullptr || bytes > device_.arena_bytes_) {
     device_.arena_.reset();  // first, so that the old and the new are never held together
-    device_.arena_ = context()->make_buffer(CL_MEM_READ_WRITE, bytes);
+    const cl_mem_flags place = hardware().shares_memory ? CL_MEM_ALLOC_HOST_PTR : 0;
+    device_.arena_ = context()->make_buffer(CL_MEM_READ_WRITE | place, bytes);
     device_.arena_bytes_ = bytes;
     ++device_.arena_number_;
   }

@@ -18,7 +18,7 @@ class OpenClLaunch final : public Launch {
                size_t partition);
 
   void place(const MemoryMap& memory) override;
-  int64_t device_bytes() const override { return static_cast<int64_t>(offload_.arena_bytes); }
+  int64_t device_bytes() const override { return faults_start_; }
   Fence submit(const RunContext& context) override;
 
  private:

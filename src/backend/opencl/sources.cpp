@@ -39,12 +39,17 @@ void append(std::string_view name, std::string& source) {
   source += text;
 }
 
-uint64_t checksum_of_files() {
-  uint64_t checksum = 0;
-  for (const File& file : kFiles) {
-    checksum = XXH3_64bits_withSeed(file.text.data(), file.text.size(), checksum);
-  }
-  return checksum;
+constexpr std::string_view kProgram = "program ";
+
+const std::string& key_prefix() {
+  static const std::string prefix = [] {
+    uint64_t checksum = 0;
+    for (const File& file : kFiles) {
+      checksum = XXH3_64bits_withSeed(file.text.data(), file.text.size(), checksum);
+    }
+    return fmt::format("{}{:016x} ", kProgram, checksum);
+  }();
+  return prefix;
 }
 
 }  // namespace
@@ -57,8 +62,11 @@ std::string Variant::source() const {
 }
 
 std::string Variant::key() const {
-  static const uint64_t checksum = checksum_of_files();
-  return fmt::format("program {:016x} {}{}", checksum, file, options);
+  return key_prefix() + file + options;
+}
+
+bool is_outdated(std::string_view key) {
+  return key.starts_with(kProgram) && !key.starts_with(key_prefix());
 }
 
 Activation as_built(const Activation& activation) {

@@ -19,6 +19,9 @@ struct Variant {
   std::string key() const;
 };
 
+// Whether it is the key of a variant of another release's source.
+bool is_outdated(std::string_view key);
+
 struct Kernel {
   const char* name;
   Variant variant;

@@ -93,6 +93,7 @@ std::vector<Tiling> rank_tilings(const ProductSize& size, const Limits& limits) 
   tilings.reserve(ranked.size());
   for (const auto& [cost, tiling] : ranked) {
     tilings.push_back(tiling);
+    tilings.back().cost = cost;
   }
   return tilings;
 }

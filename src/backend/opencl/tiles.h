@@ -31,6 +31,7 @@ struct Tiling {
   Tile tile;
   int64_t splits = 1;  // of the depth, for products whose tiles are too few to fill the device
   int64_t split_depth = 0;
+  double cost = 0;  // by the model
 
   int64_t groups(const ProductSize& size) const;
 

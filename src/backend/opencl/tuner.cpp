@@ -3,12 +3,18 @@
 #include <algorithm>
 
 namespace trivet::opencl {
+namespace {
+
+constexpr double kMostLossForNoBuild = 2;
+
+}  // namespace
 
 void Tuner::reorder(const std::string& problem, const Variant& variant,
                     std::vector<Tiling>& tilings) const {
   const auto has_binary = [&](const Tiling& tiling) {
-    return findings_->contains(
-        Variant{variant.file, variant.options + tiling.tile.options()}.key());
+    return tiling.cost <= kMostLossForNoBuild * tilings.front().cost &&
+           findings_->contains(
+               Variant{variant.file, variant.options + tiling.tile.options()}.key());
   };
   auto chosen = tilings.end();
   if (trial_) {
@@ -32,7 +38,8 @@ void Tuner::note(const std::string& problem, const std::string& tiling, double s
 }
 
 void Tuner::end_trials() {
-  Findings winners;
+  Findings winners = *findings_;
+  std::erase_if(winners, [](const auto& entry) { return is_outdated(entry.first); });
   for (const auto& [problem, best] : best_) {
     winners[problem] = best.tiling;
   }

@@ -27,7 +27,7 @@ class Tuner {
   void begin_trial(size_t trial) { trial_ = trial; }
   void note(const std::string& problem, const std::string& tiling, double seconds);
 
-  // From now on, the findings are the fastest that were noted.
+  // From now on, the findings have the fastest that were noted.
   void end_trials();
 
  private:

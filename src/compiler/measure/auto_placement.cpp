@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "compiler/measure/timings.h"
 #include "ops/op_kind.h"
+#include "program/offload_cost.h"
 #include "program/overlap.h"
 
 namespace trivet {
@@ -15,13 +16,17 @@ namespace {
 
 // A placement must beat a simpler one by this much, or it may have won by noise.
 constexpr double kLeastGain = 0.05;
+constexpr int kRematches = 2;
+
+constexpr const char* kMix = "the best mix";
 
 std::string describe_seconds(double seconds) {
-  return fmt::format("{:.3f} ms", seconds * 1e3);
+  return seconds < 1e-3 ? fmt::format("{:.1f} us", seconds * 1e6)
+                        : fmt::format("{:.2f} ms", seconds * 1e3);
 }
 
-// An emulator's times say nothing of a DSP, so `hexagon` must be named. `cpu` comes first, since it
-// takes the nodes of a device that is absent when the file is loaded.
+// An emulator's times say nothing of a DSP, and a `device` on this machine is `cpu` with a detour,
+// so those must be named. `cpu` comes first: it wins ties, and stands in for a GPU that is absent.
 std::vector<std::string> list_candidates(const CompileOptions& options) {
   std::vector<std::string> names;
   for (const std::string& name : std::span(options.backends).subspan(1)) {
@@ -31,7 +36,9 @@ std::vector<std::string> list_candidates(const CompileOptions& options) {
   }
   if (names.empty()) {
     for (const std::string_view name : backend_names()) {
-      if (name != reference_backend().name() && name != hexagon_backend().name()) {
+      const Backend* backend = &find_backend(name);
+      const bool is_elsewhere = backend == &device_backend() && !options.device_command.empty();
+      if (is_elsewhere || (backend != &reference_backend() && !backend->is_remote())) {
         names.emplace_back(name);
       }
     }
@@ -62,7 +69,7 @@ class Placement {
     }
     report_progress();
     if (NodeRecords mixed = find_mixed(); count_lanes(mixed) > 1) {
-      offer("the best mix", std::move(mixed));
+      offer(kMix, std::move(mixed));
     }
     report_progress();
     blueprint.records = std::move(best_->records);
@@ -74,7 +81,9 @@ class Placement {
   struct Choice {
     std::string name;
     NodeRecords records;
+    Program program;
     double seconds;
+    size_t finding;
   };
 
   void report_progress() {
@@ -99,7 +108,7 @@ class Placement {
     return trial;
   }
 
-  // A backend that fails is left out, unless all do.
+  // A backend that fails is left out, unless it is `cpu`, or all do.
   void try_alone(const Backend& backend) {
     const auto takes = [&](Node node) { return backend.decline(node).empty(); };
     if (&backend != &cpu_backend() && !nodes_.empty() && std::ranges::none_of(nodes_, takes)) {
@@ -107,6 +116,8 @@ class Placement {
           fmt::format("{} takes no node ({})", backend.name(), backend.decline(nodes_[0])));
       return;
     }
+    backend.identify(
+        {.name = base_.options.opencl_device});  // a wrong name is the caller's mistake
     try {
       Blueprint isolated = preferring(backend);
       isolated.isolates_nodes = true;
@@ -118,21 +129,52 @@ class Placement {
       offer(backend.name(), preferring(backend).records);
       timings_ = std::move(timings);
     } catch (const Error& error) {
+      if (&backend == &cpu_backend()) {
+        throw;
+      }
       failure_ = failure_ ? failure_ : std::current_exception();
       findings_.push_back(fmt::format("{} failed ({})", backend.name(), error.what()));
     }
   }
 
+  double time(const Program& program) const {
+    return samples_->seconds(program, {.threads = base_.options.measuring.threads});
+  }
+
+  // One that seems to win must do so again, in turns with the best so far.
   void offer(const std::string& name, NodeRecords records) {
     Blueprint trial = base_;
     trial.records = std::move(records);
     Weights weights(Weights::Source::transient);
-    const double seconds = samples_->seconds(Program(assemble(trial, weights).data),
-                                             {.threads = base_.options.measuring.threads});
-    findings_.push_back(fmt::format("{} {}", name, describe_seconds(seconds)));
-    if (!best_ || seconds < (1 - kLeastGain) * best_->seconds) {
-      best_ = {name, std::move(trial.records), seconds};
+    const Program program(assemble(trial, weights).data);
+    std::vector<std::string> backends;
+    backends.reserve(nodes_.size());
+    for (const Node node : nodes_) {
+      backends.push_back(trial.records.at(&node.op()).backend);
     }
+    if (!tried_.insert(backends).second) {
+      return;
+    }
+    const auto own = std::ranges::count(backends, name);
+    const bool is_partial = name != kMix && own < std::ssize(backends);
+    Choice choice{
+        is_partial ? fmt::format("{} ({} of {} nodes)", name, own, backends.size()) : name,
+        std::move(trial.records), program, time(program), findings_.size()};
+    findings_.emplace_back();
+    const auto wins = [&] { return !best_ || choice.seconds < (1 - kLeastGain) * best_->seconds; };
+    for (int turn = 0; best_ && wins() && turn < kRematches; ++turn) {
+      best_->seconds = std::min(best_->seconds, time(best_->program));
+      choice.seconds = std::min(choice.seconds, time(program));
+      write_down(*best_);
+    }
+    write_down(choice);
+    if (wins()) {
+      best_ = std::move(choice);
+    }
+  }
+
+  void write_down(const Choice& choice) {
+    findings_[choice.finding] = fmt::format("{} {}", choice.name, describe_seconds(choice.seconds));
   }
 
   static size_t count_lanes(const NodeRecords& records) {
@@ -226,6 +268,11 @@ class Placement {
         record = {};
         continue;
       }
+      if (!timings_.has_run(node.output().graph())) {
+        record.reason = "measured: it ran no command on the samples";
+        record.seconds = likely_seconds(node);
+        continue;
+      }
       std::vector<std::string> parts;
       for (const std::string& name : base_.options.backends) {
         if (const auto found = times.find(name); found != times.end()) {
@@ -243,7 +290,8 @@ class Placement {
   Timings timings_;
   std::optional<Choice> best_;
   std::vector<std::string> findings_;
-  std::exception_ptr failure_;  // the first
+  std::exception_ptr failure_;                // the first
+  std::set<std::vector<std::string>> tried_;  // the backends of the nodes
   size_t steps_done_ = 0;
 };
 
@@ -259,6 +307,13 @@ bool wants_auto_placement(const CompileOptions& options) {
 }
 
 void place_by_measurement(Blueprint& blueprint) {
+  if (const std::string& target = blueprint.options.target;
+      !target.empty() && !is_usable(parse_instruction_set(target, "the target"))) {
+    fail(ErrorCode::bad_argument,
+         "'auto' runs the model, and this machine cannot run the target {}; compile it on one that "
+         "can",
+         target);
+  }
   blueprint.options.backends = list_candidates(blueprint.options);
   Placement(blueprint).place(blueprint);
 }

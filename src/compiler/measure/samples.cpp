@@ -8,6 +8,8 @@
 #include "backend/reporter.h"
 #include "base/convert.h"
 #include "base/error.h"
+#include "program/find_name.h"
+#include "program/signature.h"
 #include "text/cache.h"
 #include "trivet/language_model.h"
 
@@ -15,7 +17,7 @@ namespace trivet {
 namespace {
 
 constexpr int kLeastRounds = 2;
-constexpr int kMostRounds = 50;
+constexpr int kMostRounds = 500;
 constexpr double kBudgetSeconds = 0.25;
 
 bool fits(const Tensor& tensor, const TensorInfo& info) {
@@ -57,6 +59,15 @@ NamedTensors complete(const EntryPoint& entry_point, const NamedTensors& given, 
   return inputs;
 }
 
+std::string describe_run(const std::string& entry_point, const NamedTensors& inputs) {
+  constexpr size_t kMostListed = 6;
+  std::string text = fmt::format("measuring '{}' on", entry_point);
+  for (const auto& [name, tensor] : std::span(inputs).first(std::min(inputs.size(), kMostListed))) {
+    text += fmt::format(" {} {}{},", name, name_of(tensor.dtype()), to_string(tensor.shape()));
+  }
+  return text + " which are made up unless sample inputs or shapes are given";
+}
+
 }  // namespace
 
 Tensor made_up_tensor(DataType dtype, Shape shape) {
@@ -71,6 +82,16 @@ Tensor made_up_tensor(DataType dtype, Shape shape) {
     });
   });
   return tensor;
+}
+
+NamedTensors complete_inputs(const Program& program, size_t entry_point,
+                             const NamedTensors& given) {
+  const EntryPoint& entry = program.entry_points()[entry_point];
+  for (const auto& [name, tensor] : given) {
+    const TensorInfo& info = entry.inputs[find_name(entry.inputs, name, "input")];
+    expect_fit(tensor, info.dtype, info.shape, name);
+  }
+  return complete(entry, given, is_language_model(program));
 }
 
 Samples::Samples(const Program& program, const NamedTensors& given) {
@@ -89,6 +110,7 @@ Samples::Samples(const Program& program, const NamedTensors& given) {
   }
 }
 
+// A language model's cache needs no reset, since the position is an input.
 void Samples::run(const Program& program, const ExecutorOptions& options,
                   const std::function<void(const Round&)>& on_round) const {
   Executor executor(program, options);
@@ -96,13 +118,18 @@ void Samples::run(const Program& program, const ExecutorOptions& options,
   std::vector<NamedTensors> outputs(inputs_.size());
   const Round round = [&] {
     for (size_t i = 0; i < inputs_.size(); ++i) {
-      executor.run(program.entry_points()[i].name, inputs_[i], outputs[i]);
+      const std::string& name = program.entry_points()[i].name;
+      with_context([&] { return describe_run(name, inputs_[i]); },
+                   [&] { executor.run(name, inputs_[i], outputs[i]); });
     }
   };
-  with_context([] { return "a run on the sample inputs, or on made-up ones, failed"; }, round);
+  round();
   double spent = 0;
   for (int done = 0; done < kLeastRounds || (done < kMostRounds && spent < kBudgetSeconds);
        ++done) {
+    if (!is_language_model(program)) {
+      executor.reset();
+    }
     spent += timed([&] { on_round(round); }).seconds();
   }
 }

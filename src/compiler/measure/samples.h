@@ -18,13 +18,17 @@ constexpr int64_t assumed_size(size_t axis) {
 // ids, masks and indices alike.
 Tensor made_up_tensor(DataType dtype, Shape shape);
 
+// Those that are given, which must fit the entry point, and made-up ones for the rest that it
+// needs.
+NamedTensors complete_inputs(const Program& program, size_t entry_point, const NamedTensors& given);
+
 // They serve every Program that is made of the same graphs.
 class Samples {
  public:
   Samples(const Program& program, const NamedTensors& given);
 
   // In a new executor, runs every entry point once to warm it up, and then a few times more. Each
-  // of those rounds is passed to `on_round` to be run.
+  // of those rounds starts from the initial state, and is passed to `on_round` to be run.
   using Round = std::function<void()>;
   void run(const Program& program, const ExecutorOptions& options,
            const std::function<void(const Round&)>& on_round) const;

@@ -128,6 +128,11 @@ const NodeTiming* Timings::find(Node node) const {
   return found != nodes_.end() ? &found->second : nullptr;
 }
 
+bool Timings::has_run(const Graph& graph) const {
+  const auto found = bytes_.lower_bound({&graph, 0});
+  return found != bytes_.end() && found->first.first == &graph;
+}
+
 double Timings::bytes_of(Value value) const {
   const auto found = bytes_.find({&value.graph(), value.index()});
   return found != bytes_.end() ? found->second : 0;

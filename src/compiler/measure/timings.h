@@ -24,6 +24,9 @@ class Timings {
   // Null for a node that no backend runs.
   const NodeTiming* find(Node node) const;
 
+  // False for a branch or a body that the samples never entered.
+  bool has_run(const Graph& graph) const;
+
   // 0 for one that never crossed.
   double bytes_of(Value value) const;
 

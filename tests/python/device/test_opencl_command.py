@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import samples
+from device_processes import corpus
 from samples import assert_refused, command, model, node, random, report, save, value
 
 import trivet
@@ -72,6 +73,7 @@ def test_a_device_is_chosen_by_index_or_by_name(monkeypatch):
         assert_runs(save(source), source, random(2, 16), *ON_GPU, "--opencl-device", choice)
     arguments = ["run", "model.onnx", "x.npy", *ON_GPU]
     assert_refused(*arguments, "--opencl-device", "99", saying=["'99'", detail[:20]])
+    assert_refused(*arguments[:3], "--backends", "auto", "--opencl-device", "99", saying=["'99'"])
     program = trivet.compile(source, backends=["opencl"], opencl_device=0)
     monkeypatch.setenv("TRIVET_OPENCL_DEVICE", "Voodoo")
     assert_refused(*arguments, saying=["'Voodoo'"])
@@ -116,7 +118,14 @@ def test_auto_keeps_what_it_measured_and_is_no_fallback():
     source = branches()
     np.save("x.npy", random(64, 256))
     made = report(
-        "compile", save(source), "x.npy", "--backends", "auto", "--strict", "-o", "m.trivet"
+        "compile",
+        save(source),
+        "x.npy",
+        "--backends",
+        "auto,cpu,device,opencl",
+        "--strict",
+        "-o",
+        "m.trivet",
     )
     found = report("inspect", "m.trivet")
     assert found["measurement"] == made["measurement"]
@@ -134,7 +143,7 @@ def test_auto_measures_on_the_samples_that_it_is_given():
     graph = trivet.Graph()
     indices = graph.input("indices", np.int64, ["count"])
     graph.output("y", graph.apply("Gather", random(1, 4), indices))
-    with pytest.raises(trivet.Error, match=r"made-up ones, failed.*out of range"):
+    with pytest.raises(trivet.Error, match=r"indices int64\[1\], which are made up.*out of range"):
         trivet.compile(graph, backends=["auto"])
     program = trivet.compile(graph, backends=["auto"], sample_inputs={"indices": np.zeros(9, int)})
     assert "chose" in program.measurement
@@ -152,3 +161,14 @@ def test_the_script_for_gpus_finds_its_networks_right_and_wholly_on_the_device()
     rows = [line.split(" | ") for line in table.splitlines() if " of " in line]
     assert len(rows) == 5
     assert all(len(set(row[1].split(" of "))) == 1 for row in rows)
+
+
+def test_auto_takes_control_flow_and_language_models():
+    np.save("sr.npy", np.int64(16000))
+    voice = [corpus("silero-vad/silero_vad.onnx"), "--backends", "auto", "-o", "m.trivet"]
+    command("compile", *voice, "sr=sr.npy", "--shape", "input=1x576", "--shape", "state=2x1x128")
+    reasons = {each["reason"] for each in report("inspect", "m.trivet")["placement"]}
+    assert "measured: it ran no command on the samples" in reasons
+    [stories] = corpus("stories260K").glob("*.gguf")
+    arguments = ["generate", stories, "-p", "Once", "-n", "8", "--temperature", "0"]
+    assert command(*arguments, "--backends", "auto").stdout == command(*arguments).stdout

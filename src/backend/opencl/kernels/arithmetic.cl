@@ -22,18 +22,18 @@ static float4 combine(int function, float4 a, float4 b) {
 }
 
 kernel void arithmetic(const struct Elementwise p, OPERAND(a), OPERAND(b), OPERAND(y)) {
-  const Quad quad = find_quad(&p.walk);
-  if (quad.count == 0) {
+  const Quad four = find_quad(&p.walk);
+  if (four.count == 0) {
     return;
   }
-  float4 value = load_floats(AT(float, a) + quad.at.x, quad.step.x, quad.count);
+  float4 value = load_floats(AT(float, a) + four.at.x, four.step.x, four.count);
   if (HAS(b)) {
-    const float4 b = load_floats(AT(float, b) + quad.at.y, quad.step.y, quad.count);
+    const float4 b = load_floats(AT(float, b) + four.at.y, four.step.y, four.count);
 #ifdef POWER
     value = pow(value, b);
 #else
     value = combine(p.function, value, b);
 #endif
   }
-  store_floats(activate(value, p.shaping), AT(float, y) + quad.position, 1, quad.count);
+  store_floats(activate(value, p.shaping), AT(float, y) + four.position, 1, four.count);
 }

@@ -58,7 +58,8 @@ static void store_bits(ulong bits, global uchar* y, int bytes, int i) {
   }
 }
 
-// A quad is up to four neighbours. Of one that is short, the last stands for the rest.
+// A quad is up to four neighbours. Of one that is short, the last stands for the rest. The word
+// itself is reserved in OpenCL C.
 #define DEFINE_QUADS(type)                                                         \
   static type##4 load_##type##s(global const type* x, int step, int count) {       \
     if (step == 1 && count >= 4) {                                                 \
@@ -67,18 +68,18 @@ static void store_bits(ulong bits, global uchar* y, int bytes, int i) {
     const int4 at = min((int4)(0, 1, 2, 3), (int4)(count - 1)) * step;             \
     return (type##4)(x[at.x], x[at.y], x[at.z], x[at.w]);                          \
   }                                                                                \
-  static void store_##type##s(type##4 quad, global type* y, int step, int count) { \
+  static void store_##type##s(type##4 four, global type* y, int step, int count) { \
     if (step == 1 && count >= 4) {                                                 \
-      vstore4(quad, 0, y);                                                         \
+      vstore4(four, 0, y);                                                         \
       return;                                                                      \
     }                                                                              \
-    y[0] = quad.x;                                                                 \
+    y[0] = four.x;                                                                 \
     if (count > 1)                                                                 \
-      y[step] = quad.y;                                                            \
+      y[step] = four.y;                                                            \
     if (count > 2)                                                                 \
-      y[2 * step] = quad.z;                                                        \
+      y[2 * step] = four.z;                                                        \
     if (count > 3)                                                                 \
-      y[3 * step] = quad.w;                                                        \
+      y[3 * step] = four.w;                                                        \
   }
 DEFINE_QUADS(float)
 DEFINE_QUADS(uchar)
@@ -141,13 +142,13 @@ static Quad find_quad(const struct Walk* walk) {
   const int quads = ceil_divide(length, 4);
   const int row = (int)get_global_id(0) / quads;
   const int column = (int)get_global_id(0) % quads * 4;
-  Quad quad = {0, 0, (int4)(0), strides_of(walk, 0)};
+  Quad four = {0, 0, (int4)(0), strides_of(walk, 0)};
   if (row < walk->size / length) {
-    quad.position = row * length + column;
-    quad.count = min(length - column, 4);
-    quad.at = locate(walk, quad.position);
+    four.position = row * length + column;
+    four.count = min(length - column, 4);
+    four.at = locate(walk, four.position);
   }
-  return quad;
+  return four;
 }
 
 // NaN wins a minimum and a maximum.

@@ -1,12 +1,12 @@
 // Kernels that move elements of any type, and the one that blends slices of floats.
 
 #define MOVE_QUAD(type)                                                             \
-  store_##type##s(load_##type##s(AT(type, x) + quad.at.x, quad.step.x, quad.count), \
-                  AT(type, y) + quad.at.y, quad.step.y, quad.count)
+  store_##type##s(load_##type##s(AT(type, x) + four.at.x, four.step.x, four.count), \
+                  AT(type, y) + four.at.y, four.step.y, four.count)
 
 kernel void copy(const struct Copy p, OPERAND(x), OPERAND(y)) {
-  const Quad quad = find_quad(&p.walk);
-  if (quad.count == 0) {
+  const Quad four = find_quad(&p.walk);
+  if (four.count == 0) {
     return;
   }
   if (p.element_bytes == 4) {

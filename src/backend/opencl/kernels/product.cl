@@ -94,12 +94,12 @@ static Factors load_left(const struct Product* p, const Operands* in, int start,
   if (tap.channel + 4 <= p->channels) {
     return load_tap(p, in, start, patch, tap, 4);
   }
-  Factors quad = 0;
+  Factors four = 0;
 #pragma nounroll
   for (int i = 0; i < 4; ++i, tap = advance(p, tap, 1)) {
-    quad = (Factors)(quad.yzw, load_tap(p, in, start, patch, tap, 1).x);
+    four = (Factors)(four.yzw, load_tap(p, in, start, patch, tap, 1).x);
   }
-  return quad;
+  return four;
 }
 
 // `starts` are those of the matrix, as the batch gives them.

@@ -53,13 +53,13 @@ static long term_of(struct Term term, global const uchar* x, int at) {
 
 // An item takes four neighbours, so that it writes a whole word.
 kernel void integer_binary(const struct IntegerBinary p, OPERAND(a), OPERAND(b), OPERAND(y)) {
-  const Quad quad = find_quad(&p.walk);
-  if (quad.count == 0) {
+  const Quad four = find_quad(&p.walk);
+  if (four.count == 0) {
     return;
   }
   int4 levels = 0;
   for (int i = 0; i < 4; ++i) {
-    const int4 at = quad.at + min(i, quad.count - 1) * quad.step;
+    const int4 at = four.at + min(i, four.count - 1) * four.step;
     long sum = term_of(p.a, AT(uchar, a), at.x);
     if (HAS(b)) {
       const long b = term_of(p.b, AT(uchar, b), at.y);
@@ -67,7 +67,7 @@ kernel void integer_binary(const struct IntegerBinary p, OPERAND(a), OPERAND(b),
     }
     levels = (int4)(levels.yzw, requantize_one(sum, p.multiplier, p.rounding));
   }
-  store_levels(levels, AT(uchar, y), p.rounding.type, quad.position, quad.count);
+  store_levels(levels, AT(uchar, y), p.rounding.type, four.position, four.count);
 }
 
 kernel void lookup(const struct Lookup p, OPERAND(x), OPERAND(table), OPERAND(y)) {
