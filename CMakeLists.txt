@@ -23,6 +23,7 @@ if(SKBUILD)
   set(zip_LINK_LIBRARIES -l:libminizip.a -l:libz.a)
 endif()
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)  # the library itself is found at run time
@@ -32,14 +33,9 @@ find_program(FLATC flatc REQUIRED)
 trivet_schema(file src/program/file/schema.fbs)
 trivet_schema(tflite src/import/tflite/schema.fbs)
 trivet_schema(tflite src/import/tflite/metadata.fbs)
-# The OpenCL kernels' source.
-set(kernel_folder ${PROJECT_SOURCE_DIR}/src/backend/opencl/kernels)
-set(kernel_list ${generated}/opencl/kernel_files.inc)
-file(GLOB kernel_files CONFIGURE_DEPENDS ${kernel_folder}/*)
-add_custom_command(OUTPUT ${kernel_list} DEPENDS ${kernel_files} cmake/embed.cmake
-                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${kernel_folder} -DOUTPUT=${kernel_list}
-                           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-add_custom_target(trivet_schemas DEPENDS ${schema_headers} ${kernel_list})
+trivet_embed(opencl/kernel_files.inc src/backend/opencl/kernels)
+trivet_embed(report/page_files.inc src/analysis/report/page)
+add_custom_target(trivet_schemas DEPENDS ${schema_headers})
 
 # What loads and runs a Program.
 trivet_sources(sources src base kernels simd threads device graph ops memory backend program runtime
@@ -90,7 +86,7 @@ endif()
 trivet_sources(sources src import compiler analysis)
 add_library(trivet STATIC ${sources})
 target_include_directories(trivet SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR}
-                                                 ${generated})
+                                                 ${JSON_INCLUDE_DIR} ${generated})
 target_link_libraries(trivet PUBLIC trivet_runtime PRIVATE ${zip_LINK_LIBRARIES})
 
 include(cmake/shared.cmake)

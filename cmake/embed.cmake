@@ -1,5 +1,5 @@
-# A script that writes the OpenCL files in FOLDER to OUTPUT, as a list of File{name, text}. Their
-# comments and indentation are left out, to keep the library small.
+# A script that writes the files in FOLDER to OUTPUT, as a list of File{name, text}. Whatever follows
+# two slashes is left out, as is indentation, to keep the library small.
 
 file(GLOB files ${FOLDER}/*)
 set(list "")
@@ -9,6 +9,6 @@ foreach(file ${files})
   string(REGEX REPLACE "//[^\n]*" "" text "${text}")
   string(REGEX REPLACE " *\n[ \n]*" "\n" text "${text}")
   string(REGEX REPLACE "  +" " " text "${text}")
-  string(APPEND list "File{\"${name}\", R\"cl(${text})cl\"},\n")
+  string(APPEND list "File{\"${name}\", R\"file(${text})file\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "${list}")

@@ -52,3 +52,12 @@ function(trivet_schema folder schema)
                              ${PROJECT_SOURCE_DIR}/${schema})
   set(schema_headers ${schema_headers} ${header} PARENT_SCOPE)
 endfunction()
+
+# The same for a list of a folder's files, as embed.cmake writes it.
+function(trivet_embed list folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*)
+  add_custom_command(OUTPUT ${generated}/${list} DEPENDS ${files} cmake/embed.cmake
+                     COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/${folder}
+                             -DOUTPUT=${generated}/${list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  set(schema_headers ${schema_headers} ${generated}/${list} PARENT_SCOPE)
+endfunction()

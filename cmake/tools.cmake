@@ -1,7 +1,6 @@
 # File formats for tensors and pictures, and the command line.
 
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libexif stb)
 
 trivet_sources(sources src io)
@@ -11,10 +10,10 @@ target_link_libraries(trivet_io PUBLIC trivet PRIVATE PkgConfig::formats)
 trivet_sources(sources src cli)
 add_executable(trivet_cli ${sources})
 set_target_properties(trivet_cli PROPERTIES OUTPUT_NAME trivet)
-target_link_libraries(trivet_cli PRIVATE trivet_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(trivet_cli PRIVATE trivet_io CLI11::CLI11)
 add_dependencies(trivet_cli trivet_device)
-# CLI11 and JSON take several times as long to compile optimised, and run for microseconds.
-set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 and JSON take several times as long to compile optimised, and run for a moment.
+set_source_files_properties(src/cli/main.cpp src/analysis/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(rounding_bench EXCLUDE_FROM_ALL bench/rounding.cpp)
 target_link_libraries(rounding_bench PRIVATE trivet_runtime)

@@ -63,6 +63,8 @@ struct CompileOptions {
   // Times the choices of the `opencl` backend, and keeps the best and its built programs.
   bool tune = false;
   Measuring measuring = {};
+  // Nodes, named as for a Pin, that keep full precision where the rest is relaxed.
+  std::vector<std::string> full_precision = {};
 };
 
 // The Program depends on none of these afterwards. A model may also be a .trivet file, whose stored

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ struct ObservedNode {
   std::vector<std::string> sources;  // the model's nodes that it stands for
   std::vector<ValueType> operands;   // those that are present
   std::vector<ValueType> results;
+  std::optional<size_t> place = {};  // in Program::placement, unless the executor itself runs it
+  std::vector<size_t> joined = {};   // the places of earlier nodes whose work its commands also do
+  int64_t live_bytes = 0;            // in the arenas, the host's and its device's, while it runs
 };
 
 // What a command has to do, however its kernel goes about it.

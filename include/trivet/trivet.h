@@ -103,6 +103,8 @@ typedef struct trivet_compile_options {
   // A program and its arguments, that reach the first listed device over standard input and output.
   const char* const* device_command;
   size_t device_argument_count;
+  const char* const* full_precision;  // nodes, named as for a pin, that `relaxed` leaves alone
+  size_t full_precision_count;
   const char* opencl_device;  // an index or part of a name; by default the first GPU
   // For the backend "auto" and for `tune`, which run the model. The other inputs are made up.
   const trivet_tensor* sample_inputs;

@@ -177,4 +177,13 @@ NamedTensors borrow_inputs(nb::handle mapping, std::vector<nb::object>& arrays) 
   return inputs;
 }
 
+NamedTensors copy_inputs(nb::handle mapping) {
+  std::vector<nb::object> arrays;
+  NamedTensors inputs = borrow_inputs(mapping, arrays);
+  for (NamedTensor& input : inputs) {
+    input.tensor = input.tensor.clone();
+  }
+  return inputs;
+}
+
 }  // namespace trivet::python

@@ -41,4 +41,7 @@ nb::dict to_arrays(NamedTensors tensors);
 // Those of a mapping from the inputs' names, borrowed from `arrays`.
 NamedTensors borrow_inputs(nb::handle mapping, std::vector<nb::object>& arrays);
 
+// The same, as copies.
+NamedTensors copy_inputs(nb::handle mapping);
+
 }  // namespace trivet::python

@@ -18,4 +18,5 @@ NB_MODULE(_native, module) {
   define_language_models(module);
   define_images(module);
   define_custom_operators(module);
+  define_tools(module);
 }

@@ -48,6 +48,14 @@ std::string from_text(nb::handle key, const char* what) {
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }
 
+std::vector<std::string> from_texts(const nb::list& keys, const char* what) {
+  std::vector<std::string> texts;
+  for (const nb::handle key : keys) {
+    texts.push_back(from_text(key, what));
+  }
+  return texts;
+}
+
 size_t to_count(int64_t number, const char* name) {
   if (number < 0) {
     fail(ErrorCode::bad_argument, "{} cannot be {}", name, number);

@@ -16,6 +16,7 @@ namespace nb = nanobind;
 nb::object to_text(std::string_view text);
 // `what` is, in the plural, what it names.
 std::string from_text(nb::handle key, const char* what);
+std::vector<std::string> from_texts(const nb::list& keys, const char* what);
 
 // Throws, with its name, if it is negative.
 size_t to_count(int64_t number, const char* name);

@@ -43,11 +43,7 @@ nb::tuple describe_node(const NodePlacement& node) {
 }
 
 std::vector<std::string> from_arguments(const nb::list& command) {
-  std::vector<std::string> arguments;
-  for (const nb::handle argument : command) {
-    arguments.push_back(from_text(argument, "a command's arguments"));
-  }
-  return arguments;
+  return from_texts(command, "a command's arguments");
 }
 
 nb::tuple list_devices(const nb::list& device_command) {
@@ -68,18 +64,13 @@ nb::dict metadata(const Program& program) {
 void make_options(CompileOptions* options, std::vector<std::string> backends, bool strict,
                   const std::string& precision, bool optimize, std::string target,
                   const nb::dict& pins, const nb::list& device_command, std::string opencl_device,
-                  bool tune, nb::handle samples, int threads) {
+                  bool tune, nb::handle samples, int threads, const nb::list& full_precision) {
   if (precision != "full" && precision != "relaxed") {
     fail(ErrorCode::bad_argument, "the precision is 'full' or 'relaxed', not '{}'", precision);
   }
   std::vector<Pin> pinned;
   for (const auto [nodes, backend] : pins) {
     pinned.push_back({from_text(nodes, "pinned nodes"), from_text(backend, "backends")});
-  }
-  std::vector<nb::object> arrays;
-  NamedTensors inputs = borrow_inputs(samples, arrays);
-  for (NamedTensor& input : inputs) {
-    input.tensor = input.tensor.clone();
   }
   new (options) CompileOptions{
       .backends = std::move(backends),
@@ -91,9 +82,10 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .device_command = from_arguments(device_command),
       .opencl_device = std::move(opencl_device),
       .tune = tune,
-      .measuring = {.inputs = std::move(inputs),
+      .measuring = {.inputs = copy_inputs(samples),
                     .threads = threads,
                     .on_progress = to_progress(Py_None)},
+      .full_precision = from_texts(full_precision, "nodes"),
   };
 }
 

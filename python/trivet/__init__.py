@@ -25,8 +25,18 @@ from trivet._program import (
     compile,
     load,
 )
+from trivet._quantize import QuantizedLayer, QuantizedModel, quantize
+from trivet._report import html_report
 from trivet._resources import Arena, Threads
 from trivet._tokenizer import Tokenizer
+from trivet._verify import (
+    CheckedCommand,
+    CheckedOutput,
+    NonFinite,
+    Reproducer,
+    Verification,
+    verify,
+)
 
 __all__ = [
     "Arena",
@@ -35,6 +45,8 @@ __all__ = [
     "Blocker",
     "Buffer",
     "Chat",
+    "CheckedCommand",
+    "CheckedOutput",
     "DeviceStatistics",
     "EntryPoint",
     "Error",
@@ -46,9 +58,13 @@ __all__ = [
     "ImageConverter",
     "LanguageModel",
     "NodePlacement",
+    "NonFinite",
     "Perplexity",
     "Program",
     "Quantization",
+    "QuantizedLayer",
+    "QuantizedModel",
+    "Reproducer",
     "Statistics",
     "StreamStatistics",
     "TensorInfo",
@@ -57,10 +73,14 @@ __all__ = [
     "Tokenizer",
     "UnsupportedModel",
     "Value",
+    "Verification",
     "__version__",
     "compile",
     "devices",
+    "html_report",
     "load",
     "ops",
+    "quantize",
     "register_operator",
+    "verify",
 ]

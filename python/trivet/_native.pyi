@@ -31,6 +31,7 @@ class CompileOptions:
         tune: bool,
         sample_inputs: Mapping[str, object],
         threads: int,
+        full_precision: list[str],
         /,
     ) -> None: ...
 
@@ -226,3 +227,42 @@ def compile_bytes(model: NDArray[np.uint8], options: CompileOptions, /) -> Progr
 def load_tokenizer(path: str | os.PathLike[str], /) -> Tokenizer: ...
 def is_compiled(path: str | os.PathLike[str], /) -> bool: ...
 def devices(device_command: list[str], /) -> tuple[tuple[str, bool, str], ...]: ...
+
+class Verification:
+    def describe(self) -> tuple[Any, ...]: ...
+
+def verify(
+    program: Program,
+    source: object,
+    inputs: Mapping[str, ArrayLike],
+    entry_point: str | None,
+    threads: int,
+    expected: Mapping[str, ArrayLike],
+    tolerance: float | None,
+    progress: Callable[[int, int], object] | None,
+    /,
+) -> Verification: ...
+def quantize(
+    model: object,
+    samples: Sequence[Mapping[str, ArrayLike]],
+    ranges: str,
+    percentile: float,
+    correct_bias: bool,
+    keep_float: list[str],
+    keep_worst: int,
+    least_snr: float | None,
+    entry_point: str | None,
+    options: CompileOptions,
+    progress: Callable[[int, int], object] | None,
+    /,
+) -> tuple[Program, tuple[Any, ...], tuple[tuple[str, float], ...]]: ...
+def report(
+    program: Program,
+    inputs: Mapping[str, ArrayLike],
+    title: str,
+    entry_point: str | None,
+    threads: int,
+    runs: int,
+    verification: Verification | None,
+    /,
+) -> str: ...

@@ -13,6 +13,8 @@ from trivet import _native
 from trivet._devices import Command, arguments_of
 from trivet._graph import Graph
 
+Model = str | os.PathLike[str] | bytes | bytearray | memoryview | Graph
+
 
 @dataclass(frozen=True)
 class Quantization:
@@ -148,7 +150,7 @@ class Program:
 
 
 def compile(
-    model: str | os.PathLike[str] | bytes | bytearray | memoryview | Graph,
+    model: Model,
     *,
     backends: Sequence[str] = ("cpu",),
     strict: bool = False,
@@ -161,11 +163,13 @@ def compile(
     tune: bool = False,
     sample_inputs: Mapping[str, ArrayLike] | None = None,
     threads: int = 0,
+    full_precision: Sequence[str] = (),
 ) -> Program:
     """Compiles a Graph, or a model given by its path or its bytes.
 
     Each node goes to the first of `backends` that takes it. One that none takes runs on
-    "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products.
+    "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products,
+    but in the nodes or operators that `full_precision` names.
     Without `optimize`, the graph runs node for node as it was imported. A `target` is an
     instruction set, such as "neondot", for which to save the program.
 
@@ -177,19 +181,19 @@ def compile(
     backends, each node goes where measurement finds that the run ends soonest. Both run the model,
     on `threads` threads and on `sample_inputs`, of which those that are missing are made up.
     """
-    names = [backends] if isinstance(backends, str) else list(backends)
-    options = _native.CompileOptions(
-        names,
-        strict,
-        precision,
-        optimize,
-        target or "",
-        dict(pins or {}),
-        arguments_of(device_command),
-        str(opencl_device),
-        bool(tune),
-        sample_inputs or {},
-        threads,
+    options = compile_options(
+        backends=backends,
+        strict=strict,
+        precision=precision,
+        optimize=optimize,
+        target=target,
+        pins=pins,
+        device_command=device_command,
+        opencl_device=opencl_device,
+        tune=tune,
+        sample_inputs=sample_inputs,
+        threads=threads,
+        full_precision=full_precision,
     )
     if isinstance(model, Graph):
         return Program(_native.compile_graph(model._native, options))
@@ -223,6 +227,47 @@ def load(
 
 
 load.__module__ = "trivet"  # the name by which pickles call it
+
+
+def compile_options(
+    *,
+    backends: Sequence[str] = ("cpu",),
+    strict: bool = False,
+    precision: str = "full",
+    optimize: bool = True,
+    target: str | None = None,
+    pins: Mapping[str, str] | None = None,
+    device_command: Command = (),
+    opencl_device: str | int = "",
+    tune: bool = False,
+    sample_inputs: Mapping[str, ArrayLike] | None = None,
+    threads: int = 0,
+    full_precision: Sequence[str] = (),
+) -> _native.CompileOptions:
+    return _native.CompileOptions(
+        names_of(backends),
+        strict,
+        precision,
+        optimize,
+        target or "",
+        dict(pins or {}),
+        arguments_of(device_command),
+        str(opencl_device),
+        bool(tune),
+        sample_inputs or {},
+        threads,
+        names_of(full_precision),
+    )
+
+
+def names_of(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def native_model(model: Model) -> object:
+    if isinstance(model, Graph):
+        return model._native
+    return model if isinstance(model, str | os.PathLike) else _contents(model)
 
 
 def expect_program(program: Program) -> _native.Program:

@@ -64,6 +64,9 @@ class Launch {
   // Of intermediate tensors in a device's own memory.
   virtual int64_t device_bytes() const { return 0; }
 
+  // How those lie, if it has any.
+  virtual const MemoryMap* device_memory() const { return nullptr; }
+
   virtual Fence submit(const RunContext& context) = 0;
 };
 

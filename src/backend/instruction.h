@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Instruction {
   std::string name;
   std::shared_ptr<const std::vector<std::string>> sources;  // as the node's; may be null
   uint32_t step = 0;  // its place among its stage's instructions, by which lifetimes are told
+  std::optional<size_t> place = {};  // in the Program's placement
 
   // For the front of an error's message.
   std::string describe() const { return "node '" + name + "'"; }

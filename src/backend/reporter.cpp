@@ -27,12 +27,13 @@ double bytes_of(const std::vector<ValueType>& types) {
 }  // namespace
 
 Reporter::Reporter(Observer& observer, std::span<const Instruction> instructions,
-                   std::span<const BoundValue> values)
+                   std::span<const BoundValue> values, std::span<const int64_t> live_bytes)
     : observer_(observer) {
   for (const Instruction& instruction : instructions) {
     ObservedNode& node = nodes_.emplace_back(observed_node(instruction));
     node.operands = types_of(instruction.inputs, values);
     node.results = types_of(instruction.outputs, values);
+    node.live_bytes = live_bytes[instruction.step];
   }
 }
 
@@ -45,6 +46,7 @@ void Reporter::report(const CommandSource& source, ObservedCommand command) cons
     for (size_t i = source.joined.size(); i-- > 0;) {
       const std::vector<std::string>& names = nodes_[source.joined[i]->step].sources;
       whole.sources.insert(whole.sources.begin(), names.begin(), names.end());
+      whole.joined.insert(whole.joined.begin(), *source.joined[i]->place);
     }
     command.node = &whole;
   }
@@ -67,14 +69,15 @@ void Reporter::report_transfer(const Instruction& source, const char* backend, c
 void Reporter::report_call(const CommandSource& source, const char* backend,
                            const Interval& time) const {
   const ObservedTask task{.time = time};
-  report(source, {.backend = backend, .kernel = "partition", .tasks = {&task, 1}});
+  report(source, {.backend = backend, .kernel = kOpaqueCall, .tasks = {&task, 1}});
 }
 
 ObservedNode observed_node(const Instruction& instruction) {
   return {.identity = &instruction,
           .name = instruction.name,
           .op = instruction.op.name(),
-          .sources = instruction.sources ? *instruction.sources : std::vector<std::string>{}};
+          .sources = instruction.sources ? *instruction.sources : std::vector<std::string>{},
+          .place = instruction.place};
 }
 
 void report_plain_loop(Observer& observer, const ObservedNode& node, const Interval& time) {

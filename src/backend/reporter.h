@@ -20,11 +20,15 @@ struct CommandSource {
 inline constexpr const char* kTransferIn = "TransferIn";
 inline constexpr const char* kTransferOut = "TransferOut";
 
+// That of the one command of a backend whose own cannot be seen.
+inline constexpr const char* kOpaqueCall = "partition";
+
 class Reporter {
  public:
-  // For a stage's instructions, on the shapes that they are bound to.
+  // For a stage's instructions, on the shapes that they are bound to, and with so many bytes in the
+  // arenas at each step.
   Reporter(Observer& observer, std::span<const Instruction> instructions,
-           std::span<const BoundValue> values);
+           std::span<const BoundValue> values, std::span<const int64_t> live_bytes);
 
   // The command's node is filled in from `source`.
   void report(const CommandSource& source, ObservedCommand command) const;

@@ -143,6 +143,10 @@ std::optional<size_t> ChildProcess::receive(std::span<std::byte> bytes) {
   return count_moved(recv(socket_.number(), bytes.data(), bytes.size(), MSG_DONTWAIT));
 }
 
+void ChildProcess::end_input() {
+  shutdown(socket_.number(), SHUT_WR);
+}
+
 void ChildProcess::wait(Direction direction, std::chrono::milliseconds longest) {
   const int16_t event = direction == Direction::send ? POLLOUT : POLLIN;
   std::array<pollfd, 2> watched = {
@@ -192,6 +196,37 @@ std::string ChildProcess::describe_end() {
 
 bool ChildProcess::is_inherited() const {
   return process_id() != owner_;
+}
+
+std::string filter_through(const std::vector<std::string>& arguments, std::string_view input,
+                           std::chrono::milliseconds longest) {
+  constexpr std::chrono::milliseconds kPause{20};
+  std::optional<ChildProcess> child;
+  try {
+    child.emplace(arguments);
+  } catch (const Error&) {
+    return {};
+  }
+  std::string output;
+  std::span<const std::byte> unsent = std::as_bytes(std::span(input));
+  std::array<char, 1 << 14> piece = {};
+  for (const auto end = std::chrono::steady_clock::now() + longest;
+       std::chrono::steady_clock::now() < end;) {
+    child->wait(unsent.empty() ? ChildProcess::Direction::receive : ChildProcess::Direction::send,
+                kPause);
+    if (!unsent.empty()) {
+      unsent = unsent.subspan(child->send({&unsent, 1}, -1).value_or(unsent.size()));
+    }
+    if (unsent.empty()) {
+      child->end_input();
+    }
+    const std::optional<size_t> count = child->receive(std::as_writable_bytes(std::span(piece)));
+    if (!count) {
+      break;
+    }
+    output.append(piece.data(), *count);
+  }
+  return output;
 }
 
 std::filesystem::path own_folder() {

@@ -28,6 +28,9 @@ class ChildProcess {
   std::optional<size_t> send(Pieces pieces, int descriptor);
   std::optional<size_t> receive(std::span<std::byte> bytes);
 
+  // The child then finds the end of its input.
+  void end_input();
+
   // It may return sooner.
   void wait(Direction direction, std::chrono::milliseconds longest);
 
@@ -46,6 +49,10 @@ class ChildProcess {
   Descriptor errors_;
   std::string latest_errors_;
 };
+
+// What a program writes for that input within that time. Nothing if it cannot be started.
+std::string filter_through(const std::vector<std::string>& arguments, std::string_view input,
+                           std::chrono::milliseconds longest);
 
 // The folder of the library or the program that this code is in.
 std::filesystem::path own_folder();

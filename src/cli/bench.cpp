@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/rates.h"
 #include "cli/stopwatch.h"
@@ -80,7 +80,7 @@ void print_json(const Executor& executor, const Inputs& inputs, const Timings& t
       {"best_seconds", timings.best()},
       {"median_seconds", timings.median()},
   });
-  report.print();
+  print(report);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "trivet/compile.h"
 #include "trivet/executor.h"
 #include "trivet/generation.h"
+#include "trivet/quantize.h"
 
 namespace trivet::cli {
 
@@ -70,6 +71,22 @@ struct BenchOptions {
 struct ProfileCommandOptions {
   BenchOptions bench;
   std::string trace;
+  std::string report;
+  bool verify = false;  // for the report
+};
+
+struct VerifyCommandOptions {
+  InputOptions inputs;
+  std::string expected;    // a file
+  std::string reproducer;  // a folder
+  std::optional<double> tolerance;
+};
+
+struct QuantizeCommandOptions {
+  std::vector<std::string> calibration;  // folders and files, of a sample each
+  InputOptions inputs;                   // whose files hold for every sample
+  QuantizeOptions quantize;
+  std::string output;
 };
 
 // A text on the command line, or else in a file.
@@ -104,6 +121,8 @@ void devices(const CommonOptions& common);
 void inspect(const CommonOptions& common, const InspectOptions& options);
 void bench(const CommonOptions& common, const BenchOptions& options);
 void profile(const CommonOptions& common, const ProfileCommandOptions& options);
+void verify(const CommonOptions& common, const VerifyCommandOptions& options);
+void quantize(const CommonOptions& common, const QuantizeCommandOptions& options);
 void generate(const CommonOptions& common, const GenerateOptions& options);
 void tokenize(const CommonOptions& common, const TokenizeOptions& options);
 void perplexity(const CommonOptions& common, const PerplexityCommandOptions& options);

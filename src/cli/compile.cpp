@@ -1,12 +1,10 @@
 // trivet compile: saves a model as a .trivet file.
 
-#include <filesystem>
-
+#include "analysis/json.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/text.h"
 #include "program/program_data.h"
@@ -15,9 +13,8 @@ namespace trivet::cli {
 
 void compile(const CommonOptions& common, const CompileCommandOptions& options) {
   const std::string& output = options.output;
-  if (std::error_code absent;
-      std::filesystem::equivalent(common.model, output, absent) && !is_compiled(common.model)) {
-    fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
+  if (!is_compiled(common.model)) {
+    expect_other_file(common.model, output);
   }
   const Program program = compile_program(common, samples_from(options.samples));
   Inputs checked(program, common);  // the file serves every entry point and shape
@@ -26,13 +23,12 @@ void compile(const CommonOptions& common, const CompileCommandOptions& options) 
   write_file(output, contents.pieces());
   warn_of_fallbacks(program);
   if (common.json) {
-    Json::object({{"file", output},
-                  {"file_bytes", contents.size()},
-                  {"weight_bytes", program.weight_bytes()},
-                  {"instruction_set", program.instruction_set()},
-                  {"tuned_devices", Json::array(program.tuned_devices())},
-                  {"measurement", program.measurement()}})
-        .print();
+    print(Json::object({{"file", output},
+                        {"file_bytes", contents.size()},
+                        {"weight_bytes", program.weight_bytes()},
+                        {"instruction_set", program.instruction_set()},
+                        {"tuned_devices", Json::array(program.tuned_devices())},
+                        {"measurement", program.measurement()}}));
     return;
   }
   if (!program.measurement().empty()) {

@@ -2,8 +2,8 @@
 
 #include "trivet/devices.h"
 
+#include "analysis/json.h"
 #include "cli/commands.h"
-#include "cli/json.h"
 #include "cli/text.h"
 
 namespace trivet::cli {
@@ -15,7 +15,7 @@ void devices(const CommonOptions& common) {
       return Json::object(
           {{"name", status.name}, {"usable", status.usable}, {"detail", status.detail}});
     };
-    return Json::object({{"backends", Json::array(found, status_json)}}).print();
+    return print(Json::object({{"backends", Json::array(found, status_json)}}));
   }
   Table table;
   for (const auto& [name, usable, detail] : found) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/ctrl_c.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/read.h"
 #include "cli/text.h"
@@ -98,7 +98,7 @@ void print_json(const Generation& generation) {
       {"prompt_tokens_per_second", rate(spent.prompt_tokens, spent.prompt_seconds)},
       {"decode_tokens_per_second", rate(spent.decoded_tokens, spent.decode_seconds)},
   });
-  report.print();
+  print(report);
 }
 
 }  // namespace

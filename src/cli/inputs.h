@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/json.h"
 #include "cli/commands.h"
-#include "cli/json.h"
 #include "io/input_file.h"
 
 namespace trivet::cli {

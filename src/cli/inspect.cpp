@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/dot.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/placement.h"
 #include "cli/text.h"
@@ -170,7 +170,7 @@ void print_json(const Program& program, const EntryPoint& chosen, const Arena& a
       {"warnings", Json::array(warnings)},
       {"blockers", Json::array({})},
   });
-  report.print();
+  print(report);
 }
 
 void print_program(const CommonOptions& common) {
@@ -194,7 +194,7 @@ void print_blockers(const std::vector<Blocker>& blockers, bool json) {
       return Json::object(
           {{"what", blocker.what}, {"count", blocker.count}, {"first_node", blocker.first_node}});
     };
-    Json::object({{"blockers", Json::array(blockers, blocker_json)}}).print();
+    print(Json::object({{"blockers", Json::array(blockers, blocker_json)}}));
     return;
   }
   Table table;

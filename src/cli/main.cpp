@@ -27,6 +27,8 @@ constexpr const char* kExamples = R"(Examples:
   trivet compile model.onnx -o model.trivet
   trivet bench model.trivet --threads 2
   trivet profile model.tflite --trace trace.json
+  trivet verify model.onnx --backends opencl,cpu
+  trivet quantize model.onnx --calibration pictures/ -o int8.trivet
   trivet generate model.gguf -p "Once upon a time"
   python -m trivet chat model.gguf
   trivet devices
@@ -98,7 +100,27 @@ Inputs are made up as `trivet bench` makes them. Open a trace at ui.perfetto.dev
 Examples:
   trivet profile resnet50.onnx --threads 1
   trivet profile bert.onnx --shape input_ids=1x384 --json
-  trivet profile model.tflite --trace trace.json)";
+  trivet profile model.tflite --trace trace.json
+  trivet profile model.onnx --backends opencl,cpu --report report.html --verify)";
+
+constexpr const char* kVerifyExamples = R"(
+Each command runs as it does in the program, and is compared with the reference backend. Its own
+error is on the reference's operands, and its accumulated one on the program's. An error is
+max|a - b| / max|b|. Inputs are made up as `trivet bench` makes them.
+
+Examples:
+  trivet verify model.tflite x.npy --backends hexagon,cpu --reproducer fault/
+  trivet verify model.onnx --precision relaxed --full-precision /head/Conv
+  trivet verify model.onnx x.npy --expect outputs.npz)";
+
+constexpr const char* kQuantizeExamples = R"(
+A sample is a picture, a .npy file, or a .npz file with several inputs. Give pictures the options
+that `trivet run` needs for them. The file takes and gives floats, as the model does.
+
+Examples:
+  trivet quantize model.onnx --calibration samples/ -o int8.trivet
+  trivet quantize imagenet.onnx --calibration photos/ --keep-worst 2 -o int8.trivet \
+      --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225)";
 
 constexpr const char* kGenerateExamples = R"(
 The prompt and its continuation go to standard output, and the rates to standard error. The prompt
@@ -247,6 +269,11 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
                                          "relaxed allows 16-bit products; the default is full")
       ->check(CLI::IsMember({"full", "relaxed"}).description(""))
       ->type_name("full|relaxed");
+  command
+      ->add_option("--full-precision", common.compile.full_precision,
+                   "A node, or an operator, that relaxed precision leaves alone")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
   const auto add_shapes = [&common](const std::vector<std::string>& texts) {
     std::ranges::transform(texts, std::back_inserter(common.shapes), parse_shape);
   };
@@ -304,6 +331,8 @@ struct Arguments {
   InspectOptions inspect;
   BenchOptions bench;
   ProfileCommandOptions profile;
+  VerifyCommandOptions verify;
+  QuantizeCommandOptions quantize;
   GenerateOptions generate;
   TokenizeOptions tokenize;
   PerplexityCommandOptions perplexity;
@@ -343,20 +372,24 @@ void add_inspect(CLI::App& app, Arguments& arguments) {
   command->callback([&] { inspect(arguments.common, arguments.inspect); });
 }
 
+void add_target(CLI::App& command, CommonOptions& common) {
+  std::vector<std::string> targets;
+  std::ranges::transform(kHostInstructionTraits, std::back_inserter(targets),
+                         &InstructionTraits::name);
+  command
+      .add_option("--target", common.compile.target,
+                  "An instruction set; by default this machine's best")
+      ->check(CLI::IsMember(targets).description(""))
+      ->type_name("NAME");
+}
+
 void add_compile(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_command(app, "compile", "Save a model as a .trivet file",
                                   kCompileExamples, arguments.common);
   command->add_option("-o,--output", arguments.compile.output, "The file to write")
       ->required()
       ->type_name("FILE");
-  std::vector<std::string> targets;
-  std::ranges::transform(kHostInstructionTraits, std::back_inserter(targets),
-                         &InstructionTraits::name);
-  command
-      ->add_option("--target", arguments.common.compile.target,
-                   "An instruction set; by default this machine's best")
-      ->check(CLI::IsMember(targets).description(""))
-      ->type_name("NAME");
+  add_target(*command, arguments.common);
   command->add_flag("--tune", arguments.common.compile.tune,
                     "Time the choices of opencl, and keep the best and its built programs");
   add_inputs(*command, arguments.compile.samples);
@@ -397,7 +430,73 @@ void add_profile(CLI::App& app, Arguments& arguments) {
   add_timing(*command, arguments.profile.bench);
   command->add_option("--trace", arguments.profile.trace, "Save one run as a Chrome trace")
       ->type_name("FILE");
+  command
+      ->add_option("--report", arguments.profile.report,
+                   "Save a web page with the graph and charts")
+      ->type_name("FILE.html");
+  command
+      ->add_flag("--verify", arguments.profile.verify,
+                 "Show the errors of `trivet verify` there too")
+      ->needs("--report");
   command->callback([&] { profile(arguments.common, arguments.profile); });
+}
+
+void add_verify(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "verify", "Find the command at which a model goes wrong",
+                                  kVerifyExamples, arguments.common);
+  VerifyCommandOptions& options = arguments.verify;
+  add_inputs(*command, options.inputs);
+  command->add_option("--expect", options.expected, "Another runtime's outputs, on the same inputs")
+      ->type_name("FILE.npz");
+  command
+      ->add_option("--tolerance", options.tolerance,
+                   "For floats; by default 1e-4, or 2e-2 if relaxed")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("X");
+  command
+      ->add_option("--reproducer", options.reproducer,
+                   "Write a faulty command there, with its inputs")
+      ->type_name("DIR");
+  command->callback([&] { verify(arguments.common, options); });
+}
+
+void add_quantize(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "quantize", "Save a float model in 8-bit integers",
+                                  kQuantizeExamples, arguments.common);
+  QuantizeCommandOptions& options = arguments.quantize;
+  QuantizeOptions& wanted = options.quantize;
+  add_inputs(*command, options.inputs);
+  command->get_option("FILE")->description("Inputs that hold for every sample, each as NAME=FILE");
+  command->add_option("--calibration", options.calibration, "A folder with a file for each sample")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  command->add_option("-o,--output", options.output, "The file to write")
+      ->required()
+      ->type_name("FILE");
+  add_target(*command, arguments.common);
+  const auto set_ranges = [&wanted](const std::string& word) {
+    wanted.ranges = word == "minmax" ? RangeMethod::minmax
+                    : word == "mse"  ? RangeMethod::mse
+                                     : RangeMethod::percentile;
+  };
+  command
+      ->add_option_function<std::string>("--ranges", set_ranges,
+                                         "What the levels cover; by default mse")
+      ->check(CLI::IsMember({"minmax", "percentile", "mse"}).description(""))
+      ->type_name("minmax|percentile|mse");
+  command->add_option("--percentile", wanted.percentile, "For those ranges")
+      ->capture_default_str()
+      ->type_name("X");
+  command->add_flag("!--no-bias-correction", wanted.correct_bias, "Leave the biases as they are");
+  command
+      ->add_option("--keep-float", wanted.keep_float,
+                   "A node, or an operator, that stays in floats")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  add_count(*command, "--keep-worst", wanted.keep_worst, "So do so many of the noisiest layers");
+  command->add_option("--least-snr", wanted.least_snr, "And the layers whose ratio is below this")
+      ->type_name("DB");
+  command->callback([&] { quantize(arguments.common, options); });
 }
 
 void add_text(CLI::App& command, TextOptions& text) {
@@ -526,6 +625,8 @@ int dispatch(int argc, char** argv) {
   add_compile(app, arguments);
   add_bench(app, arguments);
   add_profile(app, arguments);
+  add_verify(app, arguments);
+  add_quantize(app, arguments);
   add_generate(app, arguments);
   add_tokenize(app, arguments);
   add_perplexity(app, arguments);

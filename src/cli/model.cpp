@@ -9,6 +9,8 @@
 #include "cli/text.h"
 #include "compiler/measure/auto_placement.h"
 #include "program/file/reader.h"
+#include "program/find_name.h"
+#include "trivet/import.h"
 
 namespace trivet::cli {
 namespace {
@@ -23,9 +25,8 @@ CompileOptions read_options(const std::string& file) {
   return stored.options;
 }
 
-// Only a Program says what its inputs are, and the quickest to make packs no weights.
 NamedTensors make_samples(const CommonOptions& common, const ReadSamples& read_samples) {
-  const Program outline = trivet::compile(common.model, {.backends = {"reference"}});
+  const Program outline = outline_of(common);
   Inputs inputs(outline, common);
   if (read_samples) {
     read_samples(inputs);
@@ -42,6 +43,9 @@ CompileOptions merged_options(const CommonOptions& common) {
   }
   const CompileOptions stored = read_options(common.model);
   options.precision = common.gives_precision ? options.precision : stored.precision;
+  if (!common.gives_precision) {
+    std::ranges::copy(stored.full_precision, std::back_inserter(options.full_precision));
+  }
   if (!common.gives_backends) {
     options.backends = stored.backends;
     options.strict = options.strict || stored.strict;
@@ -58,9 +62,20 @@ bool is_compiled(const std::string& model) {
   return file::is_program(map_file(model).bytes);
 }
 
+void expect_other_file(const std::string& model, const std::string& output) {
+  if (std::error_code absent; std::filesystem::equivalent(model, output, absent)) {
+    fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
+  }
+}
+
+Program outline_of(const CommonOptions& common) {
+  return trivet::compile(common.model, {.backends = {reference_backend().name()}});
+}
+
 bool loads(const CommonOptions& common) {
   return !common.gives_backends && !common.gives_precision && !common.compile.strict &&
-         common.compile.pins.empty() && is_compiled(common.model);
+         common.compile.pins.empty() && common.compile.full_precision.empty() &&
+         is_compiled(common.model);
 }
 
 std::optional<CompileOptions> stored_options(const CommonOptions& common) {
@@ -71,10 +86,8 @@ Program compile_program(const CommonOptions& common, const ReadSamples& read_sam
   CompileOptions options = merged_options(common);
   std::optional<Progress> progress;
   if (options.tune || wants_auto_placement(options)) {
-    const auto show = [&](size_t done, size_t total) {
-      done == 0 ? void(progress.emplace(total)) : progress->advance();
-    };
-    options.measuring = {make_samples(common, read_samples), common.executor.threads, show};
+    options.measuring = {make_samples(common, read_samples), common.executor.threads,
+                         show_in(progress)};
   }
   Program program = compile(common.model, options);
   progress.reset();
@@ -95,6 +108,21 @@ Program open_program(const CommonOptions& common, const ReadSamples& read_sample
   Program program = load(common.model, options);
   std::ranges::for_each(program.notices(), complain);
   return program;
+}
+
+Verification verify_program(const Program& program, const Inputs& inputs,
+                            const CommonOptions& common, VerifyOptions options) {
+  const NamedGraphs sources =
+      is_compiled(common.model) ? NamedGraphs() : import_entry_points(common.model);
+  std::optional<Progress> progress;
+  options.entry_point = inputs.entry_point().name;
+  options.source = sources.empty()
+                       ? nullptr
+                       : &sources[find_name(sources, *options.entry_point, "entry point")].graph;
+  options.threads = common.executor.threads;
+  options.on_progress = show_in(progress);
+  return with_context([&] { return "on the inputs " + inputs.describe(); },
+                      [&] { return trivet::verify(program, inputs.tensors(), options); });
 }
 
 Program open_language_model(const CommonOptions& common) {

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "trivet/load.h"
+#include "trivet/verify.h"
 
 namespace trivet::cli {
 
@@ -14,6 +15,12 @@ bool loads(const CommonOptions& common);
 
 // Those that a .trivet file was compiled with, if it `loads`.
 std::optional<CompileOptions> stored_options(const CommonOptions& common);
+
+// Throws if the output would replace the model.
+void expect_other_file(const std::string& model, const std::string& output);
+
+// Only a Program says what its inputs are, and this one is the quickest to make: it packs nothing.
+Program outline_of(const CommonOptions& common);
 
 // Gives the inputs those files on which "auto" and --tune are to measure the model.
 using ReadSamples = std::function<void(Inputs&)>;
@@ -29,6 +36,10 @@ Program compile_program(const CommonOptions& common, const ReadSamples& read_sam
 // Prints what loading has to say.
 Program open_program(const CommonOptions& common, const ReadSamples& read_samples = {},
                      LoadOptions options = {});
+
+// With a progress bar. Unless the model is a .trivet file, its own graph is the source.
+Verification verify_program(const Program& program, const Inputs& inputs,
+                            const CommonOptions& common, VerifyOptions options = {});
 
 // Also warns of fallbacks, and refuses any other kind of model.
 Program open_language_model(const CommonOptions& common);

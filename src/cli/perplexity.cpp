@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/progress.h"
 #include "cli/read.h"
@@ -44,7 +44,7 @@ void perplexity(const CommonOptions& common, const PerplexityCommandOptions& opt
         {"chunks", found.chunks},
         {"scored_tokens", found.scored_tokens},
     });
-    return report.print();
+    return print(report);
   }
   print_table({
       {"perplexity", fmt::format("{:.4f} +/- {:.4f}", found.value, found.standard_error)},

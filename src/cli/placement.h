@@ -1,7 +1,7 @@
 // What `inspect` says of where a program's nodes run, why, and what crosses to its devices.
 #pragma once
 
-#include "cli/json.h"
+#include "analysis/json.h"
 #include "trivet/program.h"
 
 namespace trivet::cli {

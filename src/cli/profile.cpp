@@ -2,16 +2,17 @@
 
 #include "trivet/profile.h"
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/fallbacks.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/profile_text.h"
 #include "cli/text.h"
 #include "cli/trace.h"
+#include "trivet/report.h"
 
 namespace trivet::cli {
 namespace {
@@ -63,7 +64,7 @@ void print_json(const Program& program, const Inputs& inputs, const Profile& pro
       {"command_seconds", command_seconds(profile)},
       {"commands", Json::array(profile.commands, against_peaks)},
   });
-  report.print();
+  print(report);
 }
 
 void print_text(const Program& program, const Inputs& inputs, const Profile& profile,
@@ -89,6 +90,8 @@ void print_text(const Program& program, const Inputs& inputs, const Profile& pro
 }  // namespace
 
 void profile(const CommonOptions& common, const ProfileCommandOptions& options) {
+  expect_other_file(common.model, options.trace);
+  expect_other_file(common.model, options.report);
   const Program program = open_program(common, samples_from(options.bench.inputs));
   Inputs inputs(program, common);
   inputs.read(options.bench.inputs);
@@ -104,6 +107,17 @@ void profile(const CommonOptions& common, const ProfileCommandOptions& options) 
     write_file(options.trace, std::as_bytes(std::span(trace)));
   }
   const Peaks peaks = measure_peaks(program, found.threads);
+  if (!options.report.empty()) {
+    const std::optional<Verification> checked =
+        options.verify ? std::optional(verify_program(program, inputs, common)) : std::nullopt;
+    const std::string page = html_report(program, found, peaks,
+                                         {std::filesystem::path(common.model).filename(),
+                                          common.entry_point, checked ? &*checked : nullptr});
+    write_file(options.report, std::as_bytes(std::span(page)));
+    if (checked && !checked->fault.empty()) {
+      complain("warning: " + checked->fault);
+    }
+  }
   warn_of_fallbacks(program);
   (common.json ? print_json : print_text)(program, inputs, found, peaks);
 }

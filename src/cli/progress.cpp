@@ -21,8 +21,8 @@ Progress::Progress(size_t total) : total_(total) {
   show();
 }
 
-void Progress::advance() {
-  ++done_;
+void Progress::advance_to(size_t done) {
+  done_ = done;
   show();
 }
 
@@ -46,6 +46,15 @@ void Progress::show() {
   }
   std::fputs(line.c_str(), stderr);
   shown_ = true;
+}
+
+std::function<void(size_t, size_t)> show_in(std::optional<Progress>& bar) {
+  return [&bar](size_t done, size_t total) {
+    if (done == 0 || !bar) {
+      bar.emplace(total);
+    }
+    bar->advance_to(done);
+  };
 }
 
 }  // namespace trivet::cli

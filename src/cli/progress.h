@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
+#include <optional>
 
 namespace trivet::cli {
 
@@ -14,7 +16,8 @@ class Progress {
   ~Progress() { hide(); }
 
   // One more step is done.
-  void advance();
+  void advance() { advance_to(done_ + 1); }
+  void advance_to(size_t done);
 
   // Until the next step, so that something else can be printed.
   void hide();
@@ -27,5 +30,9 @@ class Progress {
   bool shown_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+// For the library's handlers of progress. Each piece of work starts a bar of its own, which stays
+// until `bar` is reset.
+std::function<void(size_t, size_t)> show_in(std::optional<Progress>& bar);
 
 }  // namespace trivet::cli

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "analysis/json.h"
 #include "base/error.h"
 #include "cli/fallbacks.h"
-#include "cli/json.h"
 #include "cli/model.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
@@ -92,7 +92,7 @@ void bench_rates(const Program& program, double open_seconds, const CommonOption
         {"decode_tokens", decode.tokens},
         {"decode_tokens_per_second", decode.median},
     });
-    return report.print();
+    return print(report);
   }
   print_table({
       {"threads", fmt::format("{}, {}", threads, program.instruction_set())},

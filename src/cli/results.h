@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <map>
 
+#include "analysis/json.h"
 #include "cli/classification.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
 
 namespace trivet::cli {
 

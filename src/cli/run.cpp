@@ -28,7 +28,7 @@ void run_once(Executor& executor, const Inputs& inputs, const RunOptions& option
   }
   warn_of_fallbacks(executor.program());
   if (json) {
-    Json::object(results.json()).print();
+    print(Json::object(results.json()));
   } else if (!options.labels.empty()) {
     results.print_classes();
   } else if (options.output.empty()) {

@@ -47,6 +47,10 @@ void print_section(std::string_view title, const Table& rows) {
   }
 }
 
+void print(const Json& value) {
+  fmt::print("{}\n", value.indented_text());
+}
+
 void complain(std::string_view message) {
   std::fflush(stdout);  // so that the two streams keep their order in one file
   std::fputs(fmt::format("trivet: {}\n", printable(message)).c_str(), stderr);

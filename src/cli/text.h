@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/json.h"
+
 namespace trivet::cli {
 
 using Table = std::vector<std::vector<std::string>>;
@@ -15,6 +17,8 @@ void print_table(const Table& rows, std::string_view indent = "");
 
 // An indented table under a title, unless it has no rows.
 void print_section(std::string_view title, const Table& rows);
+
+void print(const Json& value);
 
 // One line on standard error.
 void complain(std::string_view message);

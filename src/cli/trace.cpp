@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "analysis/json.h"
 #include "backend/backend.h"
-#include "cli/json.h"
 #include "cli/profile_text.h"
 
 namespace trivet::cli {

@@ -27,6 +27,8 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
   options.device_command =
       texts(given.device_command, given.device_argument_count, "device_command");
   options.opencl_device = given.opencl_device != nullptr ? given.opencl_device : "";
+  options.full_precision =
+      texts(given.full_precision, given.full_precision_count, "full_precision");
   options.tune = given.tune;
   options.measuring.threads = given.sample_threads;
   for (const trivet_tensor& sample :

@@ -79,6 +79,19 @@ const ArenaLayout& MemoryMap::lay_out() {
   return layout_;
 }
 
+void MemoryMap::add_live_bytes(std::span<int64_t> steps) const {
+  std::vector<int64_t> changes(steps.size() + 1);
+  for (const Block& block : temporaries_) {
+    changes[block.first] += block.bytes;
+    changes[std::min<size_t>(size_t{block.last} + 1, steps.size())] -= block.bytes;
+  }
+  int64_t live = 0;
+  for (size_t step = 0; step < steps.size(); ++step) {
+    live += changes[step];
+    steps[step] += live;
+  }
+}
+
 Location MemoryMap::resolve(Location location) const {
   if (!is_temporary(location)) {
     return location;

@@ -39,6 +39,9 @@ class MemoryMap {
 
   const ArenaLayout& lay_out();
 
+  // Adds to each step the bytes of the temporaries that live then.
+  void add_live_bytes(std::span<int64_t> steps) const;
+
   Location resolve(Location location) const;
 
   // Indexed by a resolved location's buffer.

@@ -125,6 +125,8 @@ class Assembler {
       std::ranges::copy_if(graph->nodes(), std::back_inserter(assembly.nodes),
                            [&](Node node) { return compilation_.records.contains(&node.op()); });
     }
+    std::ranges::sort(assembly.nodes, {},
+                      [&](Node node) { return compilation_.records[&node.op()].place; });
     return assembly;
   }
 
@@ -202,6 +204,15 @@ Assembly assemble(Blueprint& blueprint, Weights& weights) {
     for_entry_point(entry.name, blueprint.entries.size(), [&] { assembler.add(entry); });
   }
   return assembler.finish();
+}
+
+void drop_absent_backends(CompileOptions& options) {
+  const auto is_absent = [](const std::string& name) { return backend_called(name) == nullptr; };
+  if (std::erase_if(options.backends, is_absent) > 0) {
+    options.backends.emplace_back(cpu_backend().name());
+    options.strict = false;
+  }
+  std::erase_if(options.pins, [&](const Pin& pin) { return is_absent(pin.backend); });
 }
 
 Program assemble_trial(Blueprint blueprint) {

@@ -14,11 +14,14 @@ struct Assembly {
   // The nodes whose weights had to be packed, and those that left their recorded backends.
   size_t packed_count = 0;
   size_t moved_count = 0;
-  std::vector<Node> nodes;  // that backends run
+  std::vector<Node> nodes;  // that backends run, as the placement has them
 };
 
 // For the instruction set that the blueprint's options name, or else this machine's.
 Assembly assemble(Blueprint& blueprint, Weights& weights);
+
+// The file may name a backend that another application registered. Its nodes are placed again.
+void drop_absent_backends(CompileOptions& options);
 
 // One that can be run, but not saved.
 Program assemble_trial(Blueprint blueprint);

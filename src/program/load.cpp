@@ -20,16 +20,6 @@ void prefetch_forms(const Blueprint& blueprint) {
   }
 }
 
-// The file may name a backend that another application registered. Its nodes are placed again.
-void drop_absent_backends(CompileOptions& options) {
-  const auto is_absent = [](const std::string& name) { return backend_called(name) == nullptr; };
-  if (std::erase_if(options.backends, is_absent) > 0) {
-    options.backends.emplace_back(cpu_backend().name());
-    options.strict = false;
-  }
-  std::erase_if(options.pins, [&](const Pin& pin) { return is_absent(pin.backend); });
-}
-
 std::string describe_repacking(const ProgramData& data, const std::string& meant, size_t count) {
   const std::string used = name_of(data.target.instruction_set);
   const auto reached = std::ranges::find(data.devices, data.device_command, &DeviceChoice::command);

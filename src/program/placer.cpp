@@ -14,7 +14,10 @@ void add_reason(std::string& reasons, const Backend& backend, std::string_view r
   reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", backend.name(), reason);
 }
 
-Placer::Placer(const CompileOptions& options) : strict_(options.strict) {
+Placer::Placer(const CompileOptions& options)
+    : strict_(options.strict),
+      relaxed_(options.precision == Precision::relaxed),
+      full_precision_(options.full_precision.begin(), options.full_precision.end()) {
   if (options.backends.empty()) {
     fail(ErrorCode::bad_argument, "the list of backends is empty");
   }
@@ -102,6 +105,12 @@ const Backend* Placer::find_host(Node node, const NodeRecord& record) const {
   return strict_ || record.pinned || record.seconds || found == backends_.end() ? nullptr : *found;
 }
 
+bool Placer::is_relaxed(Node node) const {
+  const auto is_named = [&](std::string_view name) { return full_precision_.contains(name); };
+  return relaxed_ && !is_named(node.op().name()) &&
+         !(node.sources() ? std::ranges::any_of(*node.sources(), is_named) : is_named(node.name()));
+}
+
 void Placer::note(Node node, NodeRecord& record, size_t partition) {
   record.place = placement_.size();
   placement_.push_back({.node = node.name(),
@@ -138,6 +147,16 @@ std::vector<NodePlacement> Placer::take_placement() {
            "'{}' is pinned, but after the passes no node that a backend runs has that name or "
            "operator; the operators are: {}",
            nodes, fmt::join(operators, ", "));
+    }
+  }
+  for (const std::string& name : full_precision_) {
+    const auto has_it = [&](const NodePlacement& node) {
+      return node.op == name || node.node == name || std::ranges::count(node.sources, name) > 0;
+    };
+    if (std::ranges::none_of(placement_, has_it)) {
+      fail(ErrorCode::bad_argument,
+           "'{}' is to keep full precision, but after the passes no node has that name or operator",
+           name);
     }
   }
   return std::move(placement_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "backend/backend.h"
@@ -22,6 +23,9 @@ class Placer {
   // is never `reference`, which would cost more than any transfer.
   const Backend* find_host(Node node, const NodeRecord& record) const;
 
+  // Whether its products may be rounded.
+  bool is_relaxed(Node node) const;
+
   // Adds the node, where it finally runs, to the placement.
   void note(Node node, NodeRecord& record, size_t partition);
 
@@ -31,7 +35,7 @@ class Placer {
   // How many records named a backend that no longer takes their node.
   size_t moved_count() const { return moved_count_; }
 
-  // Throws if a pin has matched no node.
+  // Throws if a pin, or a name for full precision, has matched no node.
   std::vector<NodePlacement> take_placement();
 
  private:
@@ -46,6 +50,8 @@ class Placer {
 
   std::vector<const Backend*> backends_;
   bool strict_;
+  bool relaxed_;
+  std::set<std::string, std::less<>> full_precision_;
   std::map<std::string, PinUse> pins_;
   std::vector<NodePlacement> placement_;
   size_t moved_count_ = 0;

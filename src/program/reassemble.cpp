@@ -28,6 +28,15 @@ void replace_device(std::string& name) {
 
 }  // namespace
 
+Blueprint read_blueprint(const Program& program) {
+  Blueprint blueprint = file::read(bytes_of(program.data().image), file::Check::structure);
+  drop_absent_backends(blueprint.options);
+  blueprint.options.target = program.instruction_set();
+  blueprint.options.device_command = program.device_command();
+  blueprint.options.opencl_device = program.opencl_device();
+  return blueprint;
+}
+
 Program without_devices(const Program& program) {
   Blueprint blueprint = file::read(bytes_of(program.data().image), file::Check::structure);
   CompileOptions& options = blueprint.options;

@@ -124,27 +124,30 @@ class StageBuilder {
   }
 
   void add_parts(std::span<const PlacedNode> nodes) {
-    const Backend* current = nullptr;
     std::vector<uint32_t> steps;
     for (uint32_t step = 0; step < nodes.size(); ++step) {
-      const Backend* backend = nodes[step].backend;
-      if (backend == nullptr) {
+      if (nodes[step].backend == nullptr) {
         continue;
       }
-      if (current != nullptr &&
-          (backend != current || nodes[step].starts_partition || compilation_.isolates_nodes)) {
-        add_part(*current, nodes, std::exchange(steps, {}));
+      if (!steps.empty() && !shares_part(nodes[steps.back()], nodes[step])) {
+        add_part(nodes, std::exchange(steps, {}));
       }
-      current = backend;
       steps.push_back(step);
     }
-    if (current != nullptr) {
-      add_part(*current, nodes, std::move(steps));
+    if (!steps.empty()) {
+      add_part(nodes, std::move(steps));
     }
   }
 
-  Target target_of(const Backend& backend) const {
+  bool shares_part(const PlacedNode& last, const PlacedNode& next) const {
+    const Placer& placer = compilation_.placer;
+    return next.backend == last.backend && !next.starts_partition && !compilation_.isolates_nodes &&
+           placer.is_relaxed(next.node) == placer.is_relaxed(last.node);
+  }
+
+  Target target_of(const Backend& backend, Node node) const {
     Target target = compilation_.target;
+    target.relaxed = compilation_.placer.is_relaxed(node);
     const auto device = std::ranges::find(compilation_.devices, &backend, &DeviceChoice::backend);
     if (device != compilation_.devices.end()) {
       target.instruction_set = device->instruction_set;
@@ -152,8 +155,8 @@ class StageBuilder {
     return target;
   }
 
-  void add_part(const Backend& backend, std::span<const PlacedNode> all,
-                std::vector<uint32_t> steps) {
+  void add_part(std::span<const PlacedNode> all, std::vector<uint32_t> steps) {
+    const Backend& backend = *all[steps.front()].backend;
     const size_t number = compilation_.partition_count++;
     std::vector<Node> nodes;
     std::vector<Form> saved;
@@ -161,8 +164,10 @@ class StageBuilder {
       const Node node = nodes.emplace_back(all[step].node);
       saved.push_back(record_of(node).form);
       compilation_.placer.note(node, record_of(node), number);
+      stage_.instructions[step].place = record_of(node).place;
     }
-    std::unique_ptr<Partition> partition = backend.compile(nodes, target_of(backend), saved);
+    std::unique_ptr<Partition> partition =
+        backend.compile(nodes, target_of(backend, nodes.front()), saved);
     for (size_t n = 0; n < nodes.size(); ++n) {
       const PackedOperand packed = partition->packed(n);
       record_of(nodes[n]).form = packed.form;

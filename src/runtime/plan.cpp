@@ -65,7 +65,15 @@ Plan::Plan(const Stage& stage, std::span<const Datum> slots, const Demand& deman
   }
   if (workspace.observer != nullptr) {
     Observer& observer = relay_ ? deferred_.emplace() : *workspace.observer;
-    reporter_ = std::make_unique<Reporter>(observer, stage.instructions, binding.values);
+    std::vector<int64_t> live_bytes(stage.instructions.size());
+    binding.memory.add_live_bytes(live_bytes);
+    for (const std::unique_ptr<Launch>& launch : launches_) {
+      if (const MemoryMap* memory = launch != nullptr ? launch->device_memory() : nullptr) {
+        memory->add_live_bytes(live_bytes);
+      }
+    }
+    reporter_ =
+        std::make_unique<Reporter>(observer, stage.instructions, binding.values, live_bytes);
   }
 }
 

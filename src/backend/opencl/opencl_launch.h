@@ -19,6 +19,7 @@ class OpenClLaunch final : public Launch {
 
   void place(const MemoryMap& memory) override;
   int64_t device_bytes() const override { return faults_start_; }
+  const MemoryMap* device_memory() const override { return &offload_.memory; }
   Fence submit(const RunContext& context) override;
 
  private:

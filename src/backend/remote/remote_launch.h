@@ -15,6 +15,7 @@ class RemoteLaunch final : public Launch {
 
   void place(const MemoryMap& memory) override;
   int64_t device_bytes() const override { return static_cast<int64_t>(offload_.arena_bytes); }
+  const MemoryMap* device_memory() const override { return &offload_.memory; }
   Fence submit(const RunContext& context) override;
 
  private:

@@ -8,38 +8,33 @@
 namespace trivet {
 namespace {
 
-// Of one partition, and so of one node.
+// Of one node.
 struct Tally {
   double seconds = 0;
   double transfer_seconds = 0;
   double calls = 0;
 };
 
-// Keeps each partition's least times over the rounds.
+// Keeps each node's least times over the rounds.
 class Stopwatch final : public Observer {
  public:
-  explicit Stopwatch(const ProgramData& data)
-      : nodes_(data.placement.size()), round_(data.placement.size()) {
-    for (const Entry& entry : data.entries) {
-      number_instructions(entry.routine);
-    }
-  }
+  explicit Stopwatch(size_t count) : nodes_(count), round_(count) {}
 
   void on_command(const ObservedCommand& command) override {
-    const auto found = partitions_.find(command.node->identity);
-    if (found == partitions_.end() || command.tasks.empty()) {
+    const std::optional<size_t> place = command.node->place;
+    if (!place || command.tasks.empty()) {
       return;
     }
     Interval span = command.tasks.front().time;
     for (const ObservedTask& task : command.tasks) {
       span = {std::min(span.start, task.time.start), std::max(span.end, task.time.end)};
     }
-    Tally& tally = round_[found->second];
+    Tally& tally = round_[*place];
     const std::string_view kernel = command.kernel;
     (kernel == kTransferIn || kernel == kTransferOut ? tally.transfer_seconds : tally.seconds) +=
         span.seconds();
     tally.calls += kernel == kTransferIn ? 1 : 0;
-    if (ObservedNode& node = nodes_[found->second]; node.identity == nullptr) {
+    if (ObservedNode& node = nodes_[*place]; node.identity == nullptr) {
       node = *command.node;
     }
   }
@@ -54,27 +49,12 @@ class Stopwatch final : public Observer {
     }
   }
 
-  const Tally& tally(size_t partition) const { return least_[partition]; }
+  const Tally& tally(size_t place) const { return least_[place]; }
 
   // Without an identity if it never ran, or needed no command.
-  const ObservedNode& node(size_t partition) const { return nodes_[partition]; }
+  const ObservedNode& node(size_t place) const { return nodes_[place]; }
 
  private:
-  void number_instructions(const Routine& routine) {
-    for (const Step& step : routine.steps) {
-      if (const auto* stage = std::get_if<Stage>(&step)) {
-        for (const Stage::Part& part : stage->parts) {
-          partitions_[&stage->instructions[part.steps.front()]] = part.number;
-        }
-      } else {
-        for (const Routine& body : std::get<DynamicStep>(step).bodies) {
-          number_instructions(body);
-        }
-      }
-    }
-  }
-
-  std::map<const void*, size_t> partitions_;
   std::vector<ObservedNode> nodes_;
   std::vector<Tally> round_;
   std::vector<Tally> least_;
@@ -85,7 +65,7 @@ class Stopwatch final : public Observer {
 void Timings::measure(Blueprint blueprint, const Samples& samples) {
   Weights weights(Weights::Source::transient);
   const Assembly assembly = assemble(blueprint, weights);
-  Stopwatch stopwatch(*assembly.data);
+  Stopwatch stopwatch(assembly.nodes.size());
   samples.run(Program(assembly.data),
               {.threads = blueprint.options.measuring.threads, .observer = &stopwatch},
               [&](const Samples::Round& round) { stopwatch.time(round); });

@@ -79,6 +79,14 @@ void Rewriter::finish() {
   }
 }
 
+Graph copy_of(const Graph& graph) {
+  Graph copy;
+  Rewriter rewriter(graph, copy);
+  rewriter.for_each_node([&](Node node) { rewriter.copy(node); });
+  rewriter.finish();
+  return copy;
+}
+
 Op with_subgraphs(const Op& op, const std::function<std::optional<Graph>(const Graph&)>& pass) {
   const auto rewritten = [&](const std::shared_ptr<const Graph>& subgraph) {
     try {

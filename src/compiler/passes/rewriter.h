@@ -38,6 +38,9 @@ class Rewriter {
   Values replacements_;
 };
 
+// Without its dead nodes.
+Graph copy_of(const Graph& graph);
+
 // The operator with what `pass` makes of each of its subgraphs, where it makes anything. Folding
 // may prove that a subgraph cannot run. That is an error only if a run enters it, so it stays as it
 // is.

@@ -119,7 +119,8 @@ class Reader {
     blueprint_.options = {.backends = texts(program.backends()),
                           .strict = program.strict(),
                           .precision = program.relaxed() ? Precision::relaxed : Precision::full,
-                          .target = text(program.target())};
+                          .target = text(program.target()),
+                          .full_precision = texts(program.full_precision())};
     for (const schema::Pair* pin : items(program.pins())) {
       blueprint_.options.pins.push_back({text(pin->key()), text(pin->value())});
     }

@@ -237,9 +237,11 @@ Image Writer::write() && {
   const auto pins = options.pins.empty() ? 0 : list(options.pins, pin);
   const auto tunings = blueprint_.tunings ? list(*blueprint_.tunings, &Writer::tuning) : 0;
   const auto measurement = text(blueprint_.measurement);
+  const auto exact =
+      options.full_precision.empty() ? 0 : list(options.full_precision, &Writer::text);
   builder_.Finish(schema::CreateProgram(
       builder_, producer, target, options.precision == Precision::relaxed, backends, options.strict,
-      tensors, constants, entry_points, pins, tunings, measurement));
+      tensors, constants, entry_points, pins, tunings, measurement, exact));
   const auto* bytes = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
   image_.structure.assign(bytes, bytes + builder_.GetSize());
   return std::move(image_);

@@ -1,5 +1,5 @@
-// JSON values for --json. The library that writes them is slow to compile, so only json.cpp sees
-// it.
+// JSON values, for the command and the report. The library that writes them is slow to compile, so
+// only json.cpp sees it.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 #include "trivet/dim.h"
 
-namespace trivet::cli {
+namespace trivet {
 
 // Immutable. NaN and the infinities, which JSON lacks, become null, and bytes that are not UTF-8
 // become U+FFFD.
@@ -51,8 +51,8 @@ class Json {
   // On one line, in ASCII.
   std::string text() const;
 
-  // To standard output, in ASCII.
-  void print() const;
+  // On several.
+  std::string indented_text() const;
 
  private:
   struct Impl;
@@ -61,4 +61,4 @@ class Json {
   std::shared_ptr<const Impl> impl_;
 };
 
-}  // namespace trivet::cli
+}  // namespace trivet

@@ -1,10 +1,8 @@
-#include "cli/json.h"
-
-#include <fmt/core.h>
+#include "analysis/json.h"
 
 #include <nlohmann/json.hpp>
 
-namespace trivet::cli {
+namespace trivet {
 
 using Document = nlohmann::ordered_json;
 
@@ -49,9 +47,8 @@ std::string Json::text() const {
   return impl_->value.dump(-1, ' ', /*ensure_ascii=*/true, Document::error_handler_t::replace);
 }
 
-void Json::print() const {
-  fmt::print("{}\n",
-             impl_->value.dump(2, ' ', /*ensure_ascii=*/true, Document::error_handler_t::replace));
+std::string Json::indented_text() const {
+  return impl_->value.dump(2, ' ', /*ensure_ascii=*/true, Document::error_handler_t::replace);
 }
 
-}  // namespace trivet::cli
+}  // namespace trivet

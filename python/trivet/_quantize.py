@@ -1,0 +1,77 @@
+"""Turning a float model into one of 8-bit integers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from trivet import _native
+from trivet._errors import Error
+from trivet._program import Model, Program, compile_options, names_of, native_model
+from trivet._verify import Progress
+
+
+@dataclass(frozen=True)
+class QuantizedLayer:
+    """A convolution or a product with constant weights."""
+
+    node: str
+    op: str
+    sources: tuple[str, ...]
+    snr: float  # in decibels, with only its own data and weights rounded
+    quantized: bool
+
+
+@dataclass(frozen=True)
+class QuantizedModel:
+    """What `quantize` made. The program takes and gives what the float model does."""
+
+    program: Program
+    layers: list[QuantizedLayer] = field(repr=False)
+    output_snr: dict[str, float]  # of the whole against the float model, on the calibration
+
+
+def quantize(
+    model: Model,
+    calibration: Iterable[Mapping[str, ArrayLike]] | None = None,
+    *,
+    ranges: Literal["minmax", "percentile", "mse"] = "mse",
+    percentile: float = 99.99,
+    correct_bias: bool = True,
+    keep_float: Sequence[str] = (),
+    keep_worst: int = 0,
+    least_snr: float | None = None,
+    entry_point: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> QuantizedModel:
+    """Quantises a model by running it on `calibration`: inputs like those that it will get.
+
+    A sequence is read several times, and need not be in memory. With None, one set of inputs is
+    made up, which is good only for timing. These stay in floats: the nodes or operators that
+    `keep_float` names, the `keep_worst` noisiest layers, and those below `least_snr` decibels.
+    `options` are those of `compile`.
+    """
+    if isinstance(calibration, Mapping):
+        raise TypeError("the calibration is a list of inputs, each a dict from names to arrays")
+    is_indexed = hasattr(calibration, "__getitem__") and hasattr(calibration, "__len__")
+    samples: Any = calibration if is_indexed else list(calibration or ())
+    if calibration is not None and len(samples) == 0:
+        raise Error("the calibration has no samples")
+    program, layers, outputs = _native.quantize(
+        native_model(model),
+        samples,
+        ranges,
+        percentile,
+        bool(correct_bias),
+        names_of(keep_float),
+        keep_worst,
+        least_snr,
+        entry_point,
+        compile_options(**options),
+        progress,
+    )
+    return QuantizedModel(
+        Program(program), [QuantizedLayer(*each) for each in layers], dict(outputs)
+    )

@@ -1,0 +1,111 @@
+#include "trivet/quantize.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/quantize/calibrator.h"
+#include "base/error.h"
+#include "program/find_name.h"
+
+namespace trivet {
+namespace {
+
+std::vector<bool> find_named(const Graph& graph, const std::vector<std::string>& names) {
+  std::vector<bool> named(graph.nodes().size());
+  for (const std::string& name : names) {
+    bool is_found = false;
+    for (const Node node : graph.nodes()) {
+      if (name == node.op().name() || name == node.name() ||
+          (node.sources() && std::ranges::count(*node.sources(), name) > 0)) {
+        is_found = named[node.index()] = true;
+      }
+    }
+    if (!is_found) {
+      fail(ErrorCode::bad_argument,
+           "'{}' is to stay in floats, but after the passes no node has that name or operator",
+           name);
+    }
+  }
+  return named;
+}
+
+void expect_sensible(const Calibration& calibration, const QuantizeOptions& options) {
+  if (!(options.percentile > 50 && options.percentile <= 100)) {
+    fail(ErrorCode::bad_argument, "the percentile must be above 50 and at most 100, not {}",
+         options.percentile);
+  }
+  if (calibration.count > 0 && !calibration.sample) {
+    fail(ErrorCode::bad_argument,
+         "the calibration has a count, but no function to give its samples");
+  }
+}
+
+// `finish` compiles the quantised graph.
+QuantizedModel quantize_graph(const Graph& source, const Calibration& calibration,
+                              const QuantizeOptions& options,
+                              const std::function<Program(Graph)>& finish) {
+  expect_sensible(calibration, options);
+  const Graph graph = separate_layers(optimize(source));
+  std::vector<Node> nodes;
+  std::ranges::copy_if(graph.nodes(), std::back_inserter(nodes), is_layer);
+  if (nodes.empty()) {
+    fail(ErrorCode::unsupported,
+         "the model has no convolution or product with constant float weights outside an If or a "
+         "Loop; it may be quantised already");
+  }
+  std::vector<bool> kept = find_named(graph, options.keep_float);
+  Calibrator calibrator(graph, calibration, options);
+  const auto [ranges, substitutes] =
+      calibrator.calibrate(Scheme(graph, std::vector<bool>(kept.size())).quantized_values());
+
+  const std::vector<double> ratios = calibrator.rate_layers(ranges, substitutes);
+  std::vector<size_t> worst_first(nodes.size());
+  std::iota(worst_first.begin(), worst_first.end(), 0);
+  std::ranges::stable_sort(worst_first, {}, [&](size_t i) { return ratios[i]; });
+  std::vector<QuantizedLayer> layers(nodes.size());
+  for (size_t rank = 0; const size_t i : worst_first) {
+    const Node node = nodes[i];
+    if (rank++ < options.keep_worst || (options.least_snr && ratios[i] < *options.least_snr)) {
+      kept[node.index()] = true;
+    }
+    layers[i] = {node.name(), node.op().name(),
+                 node.sources() ? *node.sources() : std::vector<std::string>(), ratios[i],
+                 !kept[node.index()]};
+  }
+
+  Graph quantized = Scheme(graph, kept).rewrite(ranges, substitutes);
+  std::vector<QuantizedOutput> outputs;
+  for (const double ratio : calibrator.rate_outputs(quantized)) {
+    outputs.push_back({graph.outputs()[outputs.size()].name, ratio});
+  }
+  return {finish(std::move(quantized)), std::move(layers), std::move(outputs)};
+}
+
+}  // namespace
+
+QuantizedModel quantize_model(const Graph& graph, const Calibration& calibration,
+                              const QuantizeOptions& options) {
+  return with_memory_limit([&] {
+    return quantize_graph(graph, calibration, options, [&](const Graph& quantized) {
+      return compile(quantized, options.compile);
+    });
+  });
+}
+
+QuantizedModel quantize_model(NamedGraphs graphs, const Calibration& calibration,
+                              const QuantizeOptions& options) {
+  if (graphs.empty()) {
+    fail(ErrorCode::bad_argument, "there are no entry points");
+  }
+  Graph& chosen =
+      graphs[options.entry_point ? find_name(graphs, *options.entry_point, "entry point") : 0]
+          .graph;
+  return with_memory_limit([&] {
+    return quantize_graph(chosen, calibration, options, [&](Graph quantized) {
+      chosen = std::move(quantized);
+      return compile(graphs, options.compile);
+    });
+  });
+}
+
+}  // namespace trivet
