@@ -5,6 +5,7 @@ project(trivet VERSION 0.1.0 LANGUAGES C CXX
 option(TRIVET_TESTS "Build the C++ tests" OFF)
 option(TRIVET_PYTHON "Build the Python package into python/ in the build folder" OFF)
 option(TRIVET_WERROR "Treat warnings as errors" OFF)
+option(TRIVET_PRECOMPILE "Precompile the common headers, for a build that ccache cannot serve" OFF)
 option(TRIVET_EMULATE_EXTENSIONS "For tests: run the VNNI and bf16 kernels on any x86" OFF)
 set(TRIVET_LLAMA_CPP "" CACHE PATH "A llama.cpp source tree, to build libggml-trivet.so against")
 
@@ -88,6 +89,13 @@ add_library(trivet STATIC ${sources})
 target_include_directories(trivet SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR}
                                                  ${JSON_INCLUDE_DIR} ${generated})
 target_link_libraries(trivet PUBLIC trivet_runtime PRIVATE ${zip_LINK_LIBRARIES})
+
+if(TRIVET_PRECOMPILE)
+  set(headers <algorithm> <chrono> <filesystem> <fmt/format.h> <functional> <future> <map> <memory>
+              <optional> <ranges> <span> <string> <unordered_map> <vector>)
+  target_precompile_headers(trivet_runtime PRIVATE ${headers})
+  target_precompile_headers(trivet PRIVATE ${headers})
+endif()
 
 include(cmake/shared.cmake)
 include(cmake/devices.cmake)

@@ -19,7 +19,6 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
-import llama_peer
 from models import DIRECTORY
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -154,6 +153,8 @@ def smollm2_tensors(model: Llama) -> Iterator[Tensor]:
 
 def write_smollm2(path: Path, mixture: str) -> None:
     if mixture != "F16":
+        import llama_peer
+
         llama_peer.quantize(get("smollm2", "F16"), path, mixture)
         return
     config = json.loads(download("config.json"))
@@ -193,6 +194,8 @@ def enlarged_tensors(miniature: Path, random: np.random.Generator) -> Iterator[T
 
 def write_llama_1b(path: Path, mixture: str) -> None:
     """Quantising the whole would take minutes, so llama.cpp quantises a miniature."""
+    import llama_peer
+
     random = np.random.default_rng(0)
     floats, miniature = path.with_name("floats.gguf"), path.with_name("miniature.gguf")
     write(floats, LLAMA_1B_MINIATURE, miniature_tensors(random), tokenizer=False)

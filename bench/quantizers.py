@@ -42,7 +42,9 @@ def crops(folder: Path, count: int, seed: int) -> list[Tensors]:
         left, top = (random.uniform(0, size - side) for size in photo.size)
         crop = photo.resize((SIDE, SIDE), box=(left, top, left + side, top + side))
         pixels = np.asarray(ImageOps.mirror(crop) if random.random() < 0.5 else crop, np.float32)
-        samples.append({"pixels": ((pixels / 255 - MEAN) / DEVIATION).transpose(2, 0, 1)[None].copy()})
+        samples.append(
+            {"pixels": ((pixels / 255 - MEAN) / DEVIATION).transpose(2, 0, 1)[None].copy()}
+        )
     return samples
 
 
@@ -105,10 +107,11 @@ def main() -> None:
         },
         arguments.rounds,
     )
-    print("| Quantiser | Logits' signal to noise, dB | Same first class | Best time, ms | Time ratio |")
+    print("| Quantiser | Logits' signal to noise, dB | Same first class | Time, ms | Time ratio |")
     print("|---|--:|--:|--:|--:|")
     for name, (_, ratio, agreement) in results.items():
-        speed = f"{1000 * timings[name].best:.2f} | {timings[name].ratio_to(timings['ONNX Runtime']):.2f}"
+        timing = timings[name]
+        speed = f"{1000 * timing.best:.2f} | {timing.ratio_to(timings['ONNX Runtime']):.2f}"
         print(f"| {name} | {ratio:.1f} | {agreement:.0%} | {speed} |")
 
 

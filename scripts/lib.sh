@@ -22,7 +22,7 @@ readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
 readonly test_packages=(
   "${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv clang-19 lld-19 qemu-user
-  pocl-opencl-icd oclgrind dataset-fashion-mnist
+  libclang-rt-19-dev ocl-icd-libopencl1 pocl-opencl-icd oclgrind dataset-fashion-mnist
 )
 readonly werror=${TRIVET_WERROR:-OFF}
 

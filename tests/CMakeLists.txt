@@ -25,7 +25,10 @@ function(trivet_test folder)
   if(sources)
     add_executable(${folder}_test ${sources})
     target_link_libraries(${folder}_test PRIVATE trivet_test_support ${ARGN})
-    gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST)
+    gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder})
+    if(TRIVET_PRECOMPILE)
+      target_precompile_headers(${folder}_test PRIVATE <gmock/gmock.h> <future> <filesystem>)
+    endif()
   endif()
 endfunction()
 
@@ -42,6 +45,7 @@ target_include_directories(runtime_test SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR
 target_compile_definitions(program_test PRIVATE
                            TRIVET_DEFAULTS="${CMAKE_CURRENT_SOURCE_DIR}/program/defaults.txt")
 trivet_test(io trivet_io)
+add_subdirectory(fuzz)
 
 add_test(NAME Examples.RunningMean COMMAND running_mean)
 set_tests_properties(Examples.RunningMean PROPERTIES PASS_REGULAR_EXPRESSION "mean 2\nmean 5\n")

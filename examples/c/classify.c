@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
   trivet_program* program = NULL;
   trivet_executor* executor = NULL;
   trivet_outputs* outputs = NULL;
-  check(trivet_load_file(argv[1], 0, &program));
+  check(trivet_load_file(argv[1], NULL, &program));
   check(trivet_executor_create(program, NULL, &executor));
   check(trivet_outputs_create(&outputs));
 

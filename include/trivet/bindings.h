@@ -51,6 +51,7 @@ class Bindings {
   const NamedTensors& outputs() const;
   const Tensor& output(std::string_view name) const { return find(outputs(), name); }
 
+  // Internal.
   BindingsData& data() { return *data_; }
 
  private:

@@ -32,10 +32,10 @@ struct Pin {
 struct Measuring {
   // Like those that it will get. The others are made up, with a free size of 1 on the first axis
   // and of 128 on the rest. Each entry point takes those whose names it has.
-  NamedTensors inputs = {};
-  int threads = 0;  // as in ExecutorOptions
+  NamedTensors sample_inputs = {};
+  int sample_threads = 0;  // as in ExecutorOptions
   // Called as each of the two starts, and after each of its steps. What it throws ends the compile.
-  std::function<void(size_t done, size_t total)> on_progress = {};
+  std::function<void(size_t done, size_t total)> progress = {};
 };
 
 struct CompileOptions {

@@ -25,7 +25,7 @@ class Observer;
 // What the next run does, once one has failed because a device was lost.
 enum class OnDeviceLoss : uint8_t {
   restart,  // starts it again, and sends it the weights and the commands
-  use_cpu,  // moves the work of every device to `cpu`, for good
+  cpu,      // moves the work of every device to `cpu`, for good
 };
 
 struct ExecutorOptions {
@@ -33,7 +33,8 @@ struct ExecutorOptions {
   // many threads of its own.
   int threads = 0;
   // How many sets of input shapes keep their plans. The one unused for longest goes first.
-  size_t cached_plans = 16;
+  // 0 means 16.
+  size_t cached_plans = 0;
   // Told of every command that runs: see trivet/observer.h. It must outlive the runs.
   Observer* observer = nullptr;
   // The most bytes for the arena, the states and the tensors that a run makes, or 0 for no limit. A
@@ -66,7 +67,7 @@ struct ExecutorStatistics {
   double bind_seconds = 0;     // and the time that took
   size_t cached_plans = 0;
   DeviceStatistics devices;
-  bool moved_to_cpu = false;  // after a loss, as OnDeviceLoss::use_cpu asks
+  bool moved_to_cpu = false;  // after a loss, as OnDeviceLoss::cpu asks
 };
 
 // Calls from several threads are served one at a time. A failed run leaves the executor usable,

@@ -97,7 +97,7 @@ class Node {
 struct GraphInput {
   std::string name;
   Value value;
-  std::optional<Constant> fallback;  // used when a run leaves the input out
+  std::optional<Constant> default_value;  // used when a run leaves the input out
 };
 
 struct GraphOutput {
@@ -126,7 +126,7 @@ class Graph {
 
   Value input(const std::string& name, DataType dtype, Dims shape);
   Value input(const std::string& name, ValueType type,
-              std::optional<Constant> fallback = std::nullopt);
+              std::optional<Constant> default_value = std::nullopt);
 
   // Adding one Constant twice gives one value.
   Value constant(const Constant& constant);
@@ -157,6 +157,9 @@ class Graph {
 
   Metadata& metadata();
   const Metadata& metadata() const;
+
+  // Internal.
+  GraphData& data() const { return *data_; }
 
  private:
   Value new_value(ValueType type);

@@ -42,17 +42,17 @@ enum class Fit : uint8_t {
   top_left,   // likewise, but pads only the bottom or the right
 };
 
-// value = (pixel * scale - mean) / deviation, for pixels from 0 to 255.
+// value = (pixel * scale - mean) / std, for pixels from 0 to 255.
 struct ImageOptions {
   std::optional<double> scale = {};  // 1/255, but 1 for an input of plain integers
   // Each is empty, one number, or one for each channel in the model's order.
   std::vector<double> mean = {};
-  std::vector<double> deviation = {};
+  std::vector<double> std = {};
   bool bgr = false;  // the model takes blue first
   Fit fit = Fit::stretch;
   double padding = 0;  // the pixel value around an image that keeps its proportions
 
-  bool normalises() const { return scale || !mean.empty() || !deviation.empty(); }
+  bool normalises() const { return scale || !mean.empty() || !std.empty(); }
   bool operator==(const ImageOptions&) const = default;
 };
 

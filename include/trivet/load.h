@@ -36,5 +36,8 @@ Program load(std::span<const std::byte> bytes, const LoadOptions& options = {});
 Program load_in_place(std::span<const std::byte> bytes, std::shared_ptr<const void> owner = nullptr,
                       const LoadOptions& options = {});
 
+// Whether a file is a .trivet file, by its content. Throws if it cannot be read.
+bool is_compiled(const std::filesystem::path& path);
+
 }  // namespace trivet
 #pragma GCC visibility pop

@@ -63,9 +63,9 @@ struct Profile {
 };
 
 struct ProfileOptions {
-  std::optional<std::string> entry_point;  // if not the default one
-  int threads = 0;                         // as in ExecutorOptions
-  size_t runs = 0;                         // 0 means as many as fit in a second, from 5 to 1,000
+  std::string entry_point = {};  // if not the default one
+  int threads = 0;               // as in ExecutorOptions
+  size_t runs = 0;               // 0 means as many as fit in a second, from 5 to 1,000
 };
 
 // Over warm runs, in executors of its own.

@@ -52,6 +52,7 @@ struct ProgramData;
 // A handle: copies share everything.
 class Program {
  public:
+  // Internal.
   explicit Program(std::shared_ptr<const ProgramData> data) : data_(std::move(data)) {}
 
   // There is at least one, and the first is the default.
@@ -97,6 +98,7 @@ class Program {
   void save(const std::filesystem::path& path) const;
   std::vector<std::byte> to_bytes() const;
 
+  // Internal.
   const ProgramData& data() const { return *data_; }
 
  private:

@@ -39,10 +39,10 @@ struct QuantizeOptions {
   size_t keep_worst = 0;
   std::optional<double> least_snr = {};
   // The one to quantise, if not the default. The others stay as they are.
-  std::optional<std::string> entry_point = {};
+  std::string entry_point = {};
   int threads = 0;  // as in ExecutorOptions
   CompileOptions compile = {};
-  std::function<void(size_t done, size_t total)> on_progress = {};
+  std::function<void(size_t done, size_t total)> progress = {};
 };
 
 // A convolution or a product with constant weights.
@@ -51,7 +51,7 @@ struct QuantizedLayer {
   std::string op;
   std::vector<std::string> sources;
   double snr = 0;  // in decibels, with only its own data and weights rounded
-  bool is_quantized = false;
+  bool quantized = false;
 };
 
 struct QuantizedOutput {
@@ -66,10 +66,10 @@ struct QuantizedModel {
 };
 
 // Throws if there is no float layer outside the bodies of If and Loop.
-QuantizedModel quantize_model(const Graph& graph, const Calibration& calibration,
-                              const QuantizeOptions& options = {});
-QuantizedModel quantize_model(NamedGraphs graphs, const Calibration& calibration,
-                              const QuantizeOptions& options = {});
+QuantizedModel quantize(const Graph& graph, const Calibration& calibration,
+                        const QuantizeOptions& options = {});
+QuantizedModel quantize(NamedGraphs graphs, const Calibration& calibration,
+                        const QuantizeOptions& options = {});
 
 }  // namespace trivet
 #pragma GCC visibility pop

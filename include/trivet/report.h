@@ -1,7 +1,6 @@
 // A profile as one web page, which needs no other file and no network.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "trivet/profile.h"
@@ -12,8 +11,8 @@ namespace trivet {
 
 struct ReportOptions {
   std::string title = "Model";
-  std::optional<std::string> entry_point = {};  // the profile's, if that is not the default
-  const Verification* verification = nullptr;   // whose errors it then shows too
+  std::string entry_point = {};                // the profile's, if that is not the default
+  const Verification* verification = nullptr;  // whose errors it then shows too
 };
 
 // The graph, a roofline plot, the arena over time, and a table of the nodes. It runs Graphviz's

@@ -25,6 +25,7 @@ class Threads {
 
   int count() const;
 
+  // Internal.
   ThreadPool& pool() const { return *pool_; }
   DevicePool& devices() const { return *devices_; }
 
@@ -45,6 +46,7 @@ class Arena {
   // Gives the memory back to the system, once no run is in it. The next run takes it again.
   void release() const;
 
+  // Internal.
   ArenaData& data() const { return *data_; }
 
  private:

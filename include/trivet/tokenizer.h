@@ -29,7 +29,7 @@ struct EncodeOptions {
   // Reads the text of a control token, such as "<|im_end|>", as that token.
   bool control = false;
   // Offsets in the text, in rising order, at which a control token is plain text all the same.
-  std::span<const size_t> plain = {};
+  std::vector<size_t> plain = {};
 };
 
 struct DecodeOptions {

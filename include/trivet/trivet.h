@@ -26,7 +26,7 @@ typedef enum trivet_status {
   TRIVET_DEVICE_LOST,
   TRIVET_TIMEOUT,
   TRIVET_CANCELLED,
-  TRIVET_INTERNAL,  // a fault in Trivet itself
+  TRIVET_INTERNAL = 255,  // a fault in Trivet itself
 } trivet_status;
 
 // One line on this thread's latest failure, which lasts until its next. Empty if there was none.
@@ -34,6 +34,19 @@ const char* trivet_last_error(void);
 
 // Such as "0.1.0".
 const char* trivet_version(void);
+
+// What a model or a file may ask of this process. trivet/limits.h explains each.
+typedef enum trivet_limit {
+  TRIVET_LIMIT_RANK,
+  TRIVET_LIMIT_NESTING,
+  TRIVET_LIMIT_NODES,
+  TRIVET_LIMIT_FOLDED_BYTES,
+  TRIVET_LIMIT_PIXELS,
+  TRIVET_LIMIT_MEMORY,
+} trivet_limit;
+
+trivet_status trivet_get_limit(trivet_limit limit, size_t* value);
+trivet_status trivet_set_limit(trivet_limit limit, size_t value);
 
 typedef enum trivet_dtype {
   TRIVET_FLOAT32,
@@ -65,24 +78,26 @@ typedef struct trivet_tensor {
 
 typedef struct trivet_program trivet_program;
 
-enum {
+// Later releases may add members, so start one as `{.size = sizeof(trivet_load_options)}`, and all
+// other options likewise. Wherever options are taken, they may be null.
+typedef struct trivet_load_options {
+  size_t size;
   // Reads a file into memory. Otherwise it is mapped, and must not be written over meanwhile.
-  TRIVET_LOAD_COPY = 1,
-  // Compares the weights with their checksum. The rest is always checked.
-  TRIVET_LOAD_CHECK_WEIGHTS = 2,
+  bool copy;
   // Does not copy memory, which must be aligned to 64 and outlive the program and its executors.
-  TRIVET_LOAD_IN_PLACE = 4,
-};
+  bool in_place;
+  bool check_weights;  // against their checksum. The rest is always checked.
+  // As in trivet_compile_options.
+  const char* const* device_command;
+  size_t device_argument_count;
+  const char* opencl_device;
+} trivet_load_options;
 
 // These two open a .trivet file.
-trivet_status trivet_load_file(const char* path, uint32_t flags, trivet_program** program);
-trivet_status trivet_load_memory(const void* data, size_t bytes, uint32_t flags,
+trivet_status trivet_load_file(const char* path, const trivet_load_options* options,
+                               trivet_program** program);
+trivet_status trivet_load_memory(const void* data, size_t bytes, const trivet_load_options* options,
                                  trivet_program** program);
-
-// The same as the first, with a device's command as in trivet_compile_options.
-trivet_status trivet_load_file_for_device(const char* path, uint32_t flags,
-                                          const char* const* device_command,
-                                          size_t device_argument_count, trivet_program** program);
 
 // The backend for a node of that name, or for every node of that operator.
 typedef struct trivet_pin {
@@ -90,7 +105,6 @@ typedef struct trivet_pin {
   const char* backend;
 } trivet_pin;
 
-// Later releases may add members, so start one as `{.size = sizeof(trivet_compile_options)}`.
 typedef struct trivet_compile_options {
   size_t size;
   const char* const* backends;  // in order of preference; by default "cpu"
@@ -113,7 +127,7 @@ typedef struct trivet_compile_options {
   bool tune;           // times the choices of "opencl", and keeps the best and its built programs
 } trivet_compile_options;
 
-// These two read any model, and are not in the run-only library. The options may be null.
+// These two read any model, and are not in the run-only library.
 trivet_status trivet_compile_file(const char* path, const trivet_compile_options* options,
                                   trivet_program** program);
 trivet_status trivet_compile_memory(const void* data, size_t bytes,
@@ -155,6 +169,9 @@ typedef struct trivet_placement {
   // What crosses to its device for it in each run, and back; -1 where that varies.
   int64_t bytes_in;
   int64_t bytes_out;
+  bool heavy;  // it multiplies matrices or convolves, so a slow backend shows
+  bool pinned;
+  bool measured;  // "auto" placed it
 } trivet_placement;
 
 // Each of these gives one item of a list, or null past its end. A null `entry_point` means the
@@ -203,7 +220,6 @@ void trivet_arena_free(trivet_arena* arena);
 
 typedef struct trivet_executor trivet_executor;
 
-// Start one as `{.size = sizeof(trivet_executor_options)}`, and the other options likewise.
 typedef struct trivet_executor_options {
   size_t size;
   int threads;           // by default the physical cores that the process may use
@@ -214,7 +230,6 @@ typedef struct trivet_executor_options {
   bool use_cpu_on_device_loss;  // for the runs after the one that fails; otherwise they restart it
 } trivet_executor_options;
 
-// Here and below, the options may be null.
 trivet_status trivet_executor_create(const trivet_program* program,
                                      const trivet_executor_options* options,
                                      trivet_executor** executor);
@@ -340,25 +355,29 @@ trivet_status trivet_executor_stream(trivet_executor* executor, const trivet_run
 // Images: camera frames to a model's input, in one pass. trivet/image.h has the details.
 
 typedef enum trivet_pixel_format {
-  TRIVET_GREY,
-  TRIVET_RGB,
-  TRIVET_BGR,
-  TRIVET_RGBA,
-  TRIVET_BGRA,
-  TRIVET_NV12,
-  TRIVET_GREY16,
-  TRIVET_RGB16,
-  TRIVET_RGBA16,
+  TRIVET_PIXEL_GREY,
+  TRIVET_PIXEL_RGB,
+  TRIVET_PIXEL_BGR,
+  TRIVET_PIXEL_RGBA,
+  TRIVET_PIXEL_BGRA,
+  TRIVET_PIXEL_NV12,
+  TRIVET_PIXEL_GREY16,
+  TRIVET_PIXEL_RGB16,
+  TRIVET_PIXEL_RGBA16,
 } trivet_pixel_format;
 
 typedef enum trivet_yuv_encoding {
-  TRIVET_BT601,
-  TRIVET_BT709,
-  TRIVET_BT601_FULL,
-  TRIVET_BT709_FULL,
+  TRIVET_YUV_BT601,
+  TRIVET_YUV_BT709,
+  TRIVET_YUV_BT601_FULL,
+  TRIVET_YUV_BT709_FULL,
 } trivet_yuv_encoding;
 
-typedef enum trivet_fit { TRIVET_STRETCH, TRIVET_LETTERBOX, TRIVET_TOP_LEFT } trivet_fit;
+typedef enum trivet_fit {
+  TRIVET_FIT_STRETCH,
+  TRIVET_FIT_LETTERBOX,
+  TRIVET_FIT_TOP_LEFT
+} trivet_fit;
 
 typedef struct trivet_image {
   trivet_pixel_format format;
@@ -374,14 +393,14 @@ typedef struct trivet_image {
   trivet_yuv_encoding encoding;
 } trivet_image;
 
-// value = (pixel * scale - mean) / deviation, for pixels from 0 to 255.
+// value = (pixel * scale - mean) / std, for pixels from 0 to 255.
 typedef struct trivet_image_options {
   size_t size;
   double scale;  // by default 1/255, but 1 for an input of plain integers
   const double* mean;
   size_t mean_count;  // 0, 1, or the channels
-  const double* deviation;
-  size_t deviation_count;
+  const double* std;
+  size_t std_count;
   bool bgr;  // the model takes blue first
   trivet_fit fit;
   double padding;  // the pixel value around an image that keeps its proportions
@@ -428,13 +447,15 @@ enum {
 
 // These two set their last argument to the result's length, and write the result unless its array
 // is null. They fail with TRIVET_LIMIT if it does not fit. No zero byte ends the text.
-trivet_status trivet_encode(const trivet_tokenizer* tokenizer, const char* text, size_t bytes,
-                            uint32_t flags, int32_t* tokens, size_t capacity, size_t* count);
-trivet_status trivet_decode(const trivet_tokenizer* tokenizer, const int32_t* tokens, size_t count,
-                            uint32_t flags, char* text, size_t capacity, size_t* bytes);
+trivet_status trivet_tokenizer_encode(const trivet_tokenizer* tokenizer, const char* text,
+                                      size_t bytes, uint32_t flags, int32_t* tokens,
+                                      size_t capacity, size_t* count);
+trivet_status trivet_tokenizer_decode(const trivet_tokenizer* tokenizer, const int32_t* tokens,
+                                      size_t count, uint32_t flags, char* text, size_t capacity,
+                                      size_t* bytes);
 
 // False for a token that the vocabulary lacks.
-bool trivet_ends_generation(const trivet_tokenizer* tokenizer, int32_t token);
+bool trivet_tokenizer_ends_generation(const trivet_tokenizer* tokenizer, int32_t token);
 
 // Language models: tokens go into a cache, and logits come out. trivet/language_model.h has the
 // details. A model and its generations are for one thread at a time.
@@ -488,11 +509,11 @@ typedef struct trivet_generation_options {
 } trivet_generation_options;
 
 typedef enum trivet_finish {
-  TRIVET_UNFINISHED,
-  TRIVET_END_TOKEN,
-  TRIVET_STOP_STRING,
-  TRIVET_MAX_TOKENS,
-  TRIVET_CONTEXT_FULL,
+  TRIVET_FINISH_NONE,
+  TRIVET_FINISH_END_TOKEN,
+  TRIVET_FINISH_STOP_STRING,
+  TRIVET_FINISH_MAX_TOKENS,
+  TRIVET_FINISH_CONTEXT_FULL,
 } trivet_finish;
 
 // Its arrays last until the next step. Text is whole UTF-8 characters, and no zero byte ends it.

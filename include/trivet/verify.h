@@ -29,7 +29,7 @@ struct CheckedCommand {
   double tolerance = 0;              // of its own error
   std::string failure = {};          // what it threw, if it did
 
-  bool is_faulty() const { return !(own_error <= tolerance); }
+  bool faulty() const { return !(own_error <= tolerance); }
 };
 
 struct CheckedOutput {
@@ -67,13 +67,13 @@ struct VerifyOptions {
   // The graph that the entry point was compiled from. With it, the compiler's passes are checked
   // too. Without, the reference is the graph that the Program stores.
   const Graph* source = nullptr;
-  std::optional<std::string> entry_point = {};  // if not the default one
-  int threads = 0;                              // as in ExecutorOptions
+  std::string entry_point = {};  // if not the default one
+  int threads = 0;               // as in ExecutorOptions
   // Some outputs of another runtime, on the same inputs.
   NamedTensors expected = {};
   // For those, and for each command's floats. By default 1e-4, or 2e-2 where precision is relaxed.
   std::optional<double> tolerance = {};
-  std::function<void(size_t done, size_t total)> on_progress = {};
+  std::function<void(size_t done, size_t total)> progress = {};
 };
 
 // Inputs that are missing are made up, as Measuring says. It throws only if the reference cannot

@@ -52,13 +52,13 @@ void make_executor(Executor* executor, const Program& program, const Threads& th
        .memory_budget = to_count(memory_budget, "memory_budget"),
        .shared_threads = threads,
        .shared_arena = arena,
-       .on_device_loss = on_device_loss == "cpu" ? OnDeviceLoss::use_cpu : OnDeviceLoss::restart});
+       .on_device_loss = on_device_loss == "cpu" ? OnDeviceLoss::cpu : OnDeviceLoss::restart});
 }
 
 nb::dict run(Executor& executor, nb::handle mapping, const Request& request, bool floats) {
   std::vector<nb::object> arrays;
   const NamedTensors inputs = borrow_inputs(mapping, arrays);
-  return to_arrays(without_gil([&] {
+  return to_arrays(until_ctrl_c([&] {
     if (!floats) {
       return executor.run(inputs, request.options);
     }
@@ -69,7 +69,7 @@ nb::dict run(Executor& executor, nb::handle mapping, const Request& request, boo
 }
 
 nb::dict run_bound(Executor& executor, Bindings& bindings, const Request& request) {
-  without_gil([&] { executor.run(bindings, request.options); });
+  until_ctrl_c([&] { executor.run(bindings, request.options); });
   return to_arrays(bindings.outputs());
 }
 

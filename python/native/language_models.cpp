@@ -9,6 +9,7 @@
 #include "objects.h"
 #include "program/file/reader.h"
 #include "trivet/generation.h"
+#include "trivet/load.h"
 #include "trivet/perplexity.h"
 
 namespace trivet::python {
@@ -64,7 +65,7 @@ void make_model(LanguageModel* model, const Program& program, int64_t context,
 }
 
 nb::object feed(LanguageModel& model, const Tokens& tokens, size_t rows) {
-  return to_array(without_gil([&] {
+  return to_array(until_ctrl_c([&] {
     const Shape shape = {static_cast<int64_t>(rows), static_cast<int64_t>(model.vocabulary_size())};
     return Tensor::borrow(DataType::f32, shape, model.feed(tokens, rows).data()).clone();
   }));
@@ -150,9 +151,7 @@ void define_language_models(nb::module_& module) {
       .def("tokens", [](const Generation& self) { return copy_of(self.tokens()); })
       .def("statistics", statistics);
   module.def("load_tokenizer", load_tokenizer, WithoutGil());
-  module.def("is_compiled", [](const std::filesystem::path& path) {
-    return file::is_program(map_file(path).bytes);
-  });
+  module.def("is_compiled", is_compiled);
 }
 
 }  // namespace trivet::python

@@ -18,5 +18,6 @@ NB_MODULE(_native, module) {
   define_language_models(module);
   define_images(module);
   define_custom_operators(module);
+  define_limits(module);
   define_tools(module);
 }

@@ -12,6 +12,7 @@ void define_executors(nanobind::module_& module);
 void define_language_models(nanobind::module_& module);
 void define_images(nanobind::module_& module);
 void define_custom_operators(nanobind::module_& module);
+void define_limits(nanobind::module_& module);
 void define_tools(nanobind::module_& module);
 
 }  // namespace trivet::python

@@ -1,5 +1,7 @@
 #include "objects.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "trivet/import.h"
 
@@ -95,6 +97,14 @@ std::function<void(size_t, size_t)> to_progress(nb::handle handler) {
       handler(done, total);
     }
   };
+}
+
+bool ctrl_c_would_raise() {
+  // `signal` would wrap each answer in an enum, which takes a microsecond.
+  static const nb::handle module = nb::module_::import_("_signal").release();
+  static const nb::handle get_handler = nb::object(module.attr("getsignal")).release();
+  static const nb::handle usual = nb::object(module.attr("default_int_handler")).release();
+  return gettid() == getpid() && get_handler(SIGINT).is(usual);
 }
 
 std::shared_ptr<const void> hold(nb::handle object) {

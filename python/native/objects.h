@@ -7,7 +7,9 @@
 #include <functional>
 #include <memory>
 
+#include "base/ctrl_c.h"
 #include "trivet/dim.h"
+#include "trivet/error.h"
 
 namespace trivet::python {
 
@@ -50,6 +52,26 @@ template <class Work>
 decltype(auto) without_gil(const Work& work) {
   const nb::gil_scoped_release released;
   return work();
+}
+
+// Whether this thread is the one that Python gives Ctrl-C to, and that raises KeyboardInterrupt.
+bool ctrl_c_would_raise();
+
+// For work that runs models: Ctrl-C then cancels the run in hand, and is raised.
+template <class Work>
+decltype(auto) until_ctrl_c(const Work& work) {
+  std::optional<CtrlC> ctrl_c;
+  if (ctrl_c_would_raise()) {
+    ctrl_c.emplace();
+  }
+  try {
+    return without_gil(work);
+  } catch (const Error&) {
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+    throw;
+  }
 }
 
 }  // namespace trivet::python

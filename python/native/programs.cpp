@@ -39,7 +39,7 @@ nb::object to_formula(const Dim& bytes) {
 nb::tuple describe_node(const NodePlacement& node) {
   return nb::make_tuple(to_text(node.node), node.op, to_tuple(node.sources, to_text), node.backend,
                         to_text(node.reason), node.partition, to_formula(node.bytes_in),
-                        to_formula(node.bytes_out));
+                        to_formula(node.bytes_out), node.heavy, node.pinned, node.measured);
 }
 
 std::vector<std::string> from_arguments(const nb::list& command) {
@@ -82,21 +82,21 @@ void make_options(CompileOptions* options, std::vector<std::string> backends, bo
       .device_command = from_arguments(device_command),
       .opencl_device = std::move(opencl_device),
       .tune = tune,
-      .measuring = {.inputs = copy_inputs(samples),
-                    .threads = threads,
-                    .on_progress = to_progress(Py_None)},
+      .measuring = {.sample_inputs = copy_inputs(samples),
+                    .sample_threads = threads,
+                    .progress = to_progress(Py_None)},
       .full_precision = from_texts(full_precision, "nodes"),
   };
 }
 
 Program compile_file(const std::filesystem::path& path, const CompileOptions& options) {
-  return without_gil([&] { return compile(path, options); });
+  return until_ctrl_c([&] { return compile(path, options); });
 }
 
 Program compile_bytes(nb::handle model, const CompileOptions& options) {
   const BorrowedArray borrowed = borrow_array(model);
   const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
-  return without_gil([&] { return compile(bytes, options); });
+  return until_ctrl_c([&] { return compile(bytes, options); });
 }
 
 Program load_file(const std::filesystem::path& path, bool copy, bool check_weights,

@@ -14,6 +14,7 @@
 #include "program/file/image.h"
 #include "program/find_name.h"
 #include "trivet/import.h"
+#include "trivet/load.h"
 #include "trivet/quantize.h"
 #include "trivet/report.h"
 
@@ -27,7 +28,7 @@ struct Source {
       // A copy, since another thread may add to the graph meanwhile.
       graphs.push_back({kMainEntryPoint, passes::copy_of(*nb::cast<SharedGraph&>(model).graph)});
     } else if (std::filesystem::path path; nb::try_cast(model, path)) {
-      if (!file::is_program(map_file(path).bytes)) {
+      if (!is_compiled(path)) {
         graphs = without_gil([&] { return import_entry_points(path); });
       }
     } else if (!model.is_none()) {
@@ -43,12 +44,8 @@ struct Source {
   NamedGraphs graphs;
 };
 
-std::optional<std::string> to_entry_point(nb::handle name) {
-  return name.is_none() ? std::nullopt : std::optional(from_text(name, "entry points"));
-}
-
-size_t number_of(const Program& program, const std::optional<std::string>& entry_point) {
-  return entry_point ? find_name(program.entry_points(), *entry_point, "entry point") : 0;
+std::string to_entry_point(nb::handle name) {
+  return name.is_none() ? "" : from_text(name, "entry points");
 }
 
 Verification verify_program(const Program& program, nb::handle model, nb::handle inputs,
@@ -59,12 +56,12 @@ Verification verify_program(const Program& program, nb::handle model, nb::handle
                         .threads = threads,
                         .expected = copy_inputs(expected),
                         .tolerance = tolerance,
-                        .on_progress = to_progress(progress)};
+                        .progress = to_progress(progress)};
   if (!source.graphs.empty()) {
-    options.source = &source.graphs.at(number_of(program, options.entry_point)).graph;
+    options.source = &source.graphs.at(find_entry_point(source.graphs, options.entry_point)).graph;
   }
   const NamedTensors given = copy_inputs(inputs);
-  return without_gil([&] { return verify(program, given, options); });
+  return until_ctrl_c([&] { return verify(program, given, options); });
 }
 
 nb::tuple describe_verification(const Verification& found) {
@@ -101,7 +98,7 @@ RangeMethod to_range_method(const std::string& name) {
 nb::tuple quantize_source(nb::handle model, nb::handle samples, const std::string& ranges,
                           double percentile, bool correct_bias, const nb::list& keep_float,
                           int64_t keep_worst, std::optional<double> least_snr,
-                          nb::handle entry_point, const CompileOptions& compile,
+                          nb::handle entry_point, int threads, const CompileOptions& compile,
                           nb::handle progress) {
   Source source(model);
   if (source.graphs.empty()) {
@@ -114,18 +111,18 @@ nb::tuple quantize_source(nb::handle model, nb::handle samples, const std::strin
                                 .keep_worst = to_count(keep_worst, "keep_worst"),
                                 .least_snr = least_snr,
                                 .entry_point = to_entry_point(entry_point),
-                                .threads = compile.measuring.threads,
+                                .threads = threads,
                                 .compile = compile,
-                                .on_progress = to_progress(progress)};
+                                .progress = to_progress(progress)};
   const Calibration calibration{nb::len(samples), [samples](size_t index) {
                                   const nb::gil_scoped_acquire acquired;
                                   return copy_inputs(nb::object(samples[index]));
                                 }};
   const QuantizedModel made =
-      without_gil([&] { return quantize_model(std::move(source.graphs), calibration, options); });
+      until_ctrl_c([&] { return quantize(std::move(source.graphs), calibration, options); });
   const auto layer = [](const QuantizedLayer& each) {
     return nb::make_tuple(to_text(each.node), each.op, to_tuple(each.sources, to_text), each.snr,
-                          each.is_quantized);
+                          each.quantized);
   };
   const auto output = [](const QuantizedOutput& each) {
     return nb::make_tuple(to_text(each.name), each.snr);
@@ -139,9 +136,9 @@ std::string report_on(const Program& program, nb::handle inputs, nb::handle titl
   const ReportOptions options{from_text(title, "titles"), to_entry_point(entry_point),
                               verification};
   const ProfileOptions timing{options.entry_point, threads, to_count(runs, "runs")};
-  const NamedTensors given =
-      complete_inputs(program, number_of(program, options.entry_point), copy_inputs(inputs));
-  return without_gil([&] {
+  const NamedTensors given = complete_inputs(
+      program, find_entry_point(program.entry_points(), options.entry_point), copy_inputs(inputs));
+  return until_ctrl_c([&] {
     const Profile found = profile(program, given, timing);
     return html_report(program, found, measure_peaks(program, found.threads), options);
   });
@@ -155,7 +152,7 @@ void define_tools(nb::module_& module) {
   module.def("verify", verify_program, nb::arg(), any(), nb::arg(), any(), nb::arg(), nb::arg(),
              any(), any());
   module.def("quantize", quantize_source, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg(), any(), any(), nb::arg(), any());
+             nb::arg(), nb::arg(), any(), any(), nb::arg(), nb::arg(), any());
   module.def("report", report_on, nb::arg(), nb::arg(), nb::arg(), any(), nb::arg(), nb::arg(),
              any());
 }

@@ -10,11 +10,12 @@ from trivet._chat import Chat
 from trivet._custom import TensorType, register_operator
 from trivet._devices import BackendStatus, DeviceStatistics, devices
 from trivet._errors import Blocker, Error, UnsupportedModel
-from trivet._executor import Executor, Statistics, StreamStatistics
+from trivet._executor import Executor, ExecutorStatistics, StreamStatistics
 from trivet._generation import Generation, GenerationStatistics
 from trivet._graph import Graph, Value
 from trivet._image import ImageArea, ImageConverter
 from trivet._language_model import LanguageModel, Perplexity
+from trivet._limits import get_limit, set_limit
 from trivet._native import __version__
 from trivet._program import (
     EntryPoint,
@@ -25,7 +26,7 @@ from trivet._program import (
     compile,
     load,
 )
-from trivet._quantize import QuantizedLayer, QuantizedModel, quantize
+from trivet._quantize import QuantizedLayer, QuantizedModel, QuantizedOutput, quantize
 from trivet._report import html_report
 from trivet._resources import Arena, Threads
 from trivet._tokenizer import Tokenizer
@@ -51,6 +52,7 @@ __all__ = [
     "EntryPoint",
     "Error",
     "Executor",
+    "ExecutorStatistics",
     "Generation",
     "GenerationStatistics",
     "Graph",
@@ -64,8 +66,8 @@ __all__ = [
     "Quantization",
     "QuantizedLayer",
     "QuantizedModel",
+    "QuantizedOutput",
     "Reproducer",
-    "Statistics",
     "StreamStatistics",
     "TensorInfo",
     "TensorType",
@@ -77,10 +79,12 @@ __all__ = [
     "__version__",
     "compile",
     "devices",
+    "get_limit",
     "html_report",
     "load",
     "ops",
     "quantize",
     "register_operator",
+    "set_limit",
     "verify",
 ]

@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--context", type=int, metavar="N", help="by default 4096, or the trained length if less")
     add("--backends", type=lambda text: text.split(","), metavar="A,B", help="by default cpu")
     add("--threads", type=int, default=0, metavar="N", help="by default the physical cores")
-    add("-n", "--tokens", dest="max_tokens", type=int, metavar="N", help="the most in a reply")
+    add("-n", "--max-tokens", dest="max_tokens", type=int, metavar="N", help="the most in a reply")
     add("--stop", action="append", default=[], metavar="TEXT", help="end a reply before this")
     add = parser.add_argument_group("sampling", "As for `trivet generate`.").add_argument
     for name in ["--temperature", "--top-p", "--min-p", "--repeat-penalty"]:

@@ -1,7 +1,8 @@
 """Operators of the application's own."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -13,7 +14,8 @@ Attributes = dict[str, tuple[Any, ...]]
 _registered: list[object] = []
 
 
-class TensorType(NamedTuple):
+@dataclass(frozen=True)
+class TensorType:
     """An operand or a result, as a shape rule sees it. The shape is as TensorInfo's."""
 
     dtype: DTypeLike
@@ -34,9 +36,10 @@ def register_operator(
     for each new set of shapes. Equal inputs must give equal results.
     """
 
-    def rule(attributes: Attributes, types: Sequence[Any]) -> Sequence[TensorType]:
+    def rule(attributes: Attributes, types: Sequence[Any]) -> list[tuple[Any, Any]]:
         results = infer(*(TensorType(*kind) if kind else None for kind in types), **attributes)
-        return [results] if isinstance(results, TensorType) else results
+        listed = [results] if isinstance(results, TensorType) else results
+        return [(each.dtype, each.shape) for each in listed]
 
     def kernel(attributes: Attributes, arrays: Sequence[Any]) -> Sequence[object]:
         results = run(*arrays, **attributes)

@@ -26,7 +26,7 @@ _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.1
 
 
 @dataclass(frozen=True)
-class Statistics:
+class ExecutorStatistics:
     """What an executor holds, and what it has spent on binding."""
 
     arena_bytes: int  # the memory for intermediate tensors
@@ -209,7 +209,7 @@ class Executor:
         return self._threads.count
 
     @property
-    def statistics(self) -> Statistics:
+    def statistics(self) -> ExecutorStatistics:
         return statistics_of(self._native)
 
     def _run(self, inputs: Inputs | Bindings, request: _native.Request, floats: bool) -> Outputs:
@@ -221,6 +221,6 @@ class Executor:
             return self._native.run_bound(inputs._native, request)
 
 
-def statistics_of(executor: _native.Executor) -> Statistics:
+def statistics_of(executor: _native.Executor) -> ExecutorStatistics:
     arena, peak, binds, seconds, plans, moved, devices = executor.statistics()
-    return Statistics(arena, peak, binds, seconds, plans, moved, DeviceStatistics(*devices))
+    return ExecutorStatistics(arena, peak, binds, seconds, plans, moved, DeviceStatistics(*devices))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from trivet import _native
 from trivet._devices import Command
 from trivet._errors import Error
-from trivet._executor import Statistics, statistics_of
+from trivet._executor import ExecutorStatistics, statistics_of
 from trivet._generation import Generation, GenerationOptions
 from trivet._program import Program, compile, expect_program, load
 from trivet._resources import Threads
@@ -139,7 +139,7 @@ class LanguageModel:
         return self._program
 
     @property
-    def statistics(self) -> Statistics:
+    def statistics(self) -> ExecutorStatistics:
         """Those of its executor."""
         return statistics_of(self._native.executor())
 

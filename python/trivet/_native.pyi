@@ -14,7 +14,7 @@ _TensorInfo: TypeAlias = tuple[str, np.dtype[Any], _Shape | None, _Quantization 
 _EntryPoint: TypeAlias = tuple[str, tuple[_TensorInfo, ...], tuple[_TensorInfo, ...]]
 _Arrays: TypeAlias = dict[str, NDArray[Any]]
 _NodePlacement: TypeAlias = tuple[
-    str, str, tuple[str, ...], str, str, int, int | str | None, int | str | None
+    str, str, tuple[str, ...], str, str, int, int | str | None, int | str | None, bool, bool, bool
 ]
 
 class CompileOptions:
@@ -226,6 +226,8 @@ def load_bytes(
 def compile_bytes(model: NDArray[np.uint8], options: CompileOptions, /) -> Program: ...
 def load_tokenizer(path: str | os.PathLike[str], /) -> Tokenizer: ...
 def is_compiled(path: str | os.PathLike[str], /) -> bool: ...
+def get_limit(name: str, /) -> int: ...
+def set_limit(name: str, value: int, /) -> None: ...
 def devices(device_command: list[str], /) -> tuple[tuple[str, bool, str], ...]: ...
 
 class Verification:
@@ -252,6 +254,7 @@ def quantize(
     keep_worst: int,
     least_snr: float | None,
     entry_point: str | None,
+    threads: int,
     options: CompileOptions,
     progress: Callable[[int, int], object] | None,
     /,

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -63,6 +63,9 @@ class NodePlacement:
     # "64*batch", in which "?" is a size with no name, or None if even the rank may vary.
     bytes_in: int | str | None
     bytes_out: int | str | None
+    heavy: bool  # it multiplies matrices or convolves, so a slow backend shows
+    pinned: bool
+    measured: bool  # "auto" placed it
 
 
 class Program:
@@ -149,26 +152,28 @@ class Program:
         return loader, (self.to_bytes(),)
 
 
-def compile(
-    model: Model,
-    *,
-    backends: Sequence[str] = ("cpu",),
-    strict: bool = False,
-    precision: Literal["full", "relaxed"] = "full",
-    optimize: bool = True,
-    target: str | None = None,
-    pins: Mapping[str, str] | None = None,
-    device_command: Command = (),
-    opencl_device: str | int = "",
-    tune: bool = False,
-    sample_inputs: Mapping[str, ArrayLike] | None = None,
-    threads: int = 0,
-    full_precision: Sequence[str] = (),
-) -> Program:
+class CompileOptions(TypedDict, total=False):
+    """The keywords of `compile`, which explains them."""
+
+    backends: Sequence[str]
+    strict: bool
+    precision: Literal["full", "relaxed"]
+    optimize: bool
+    target: str | None
+    pins: Mapping[str, str] | None
+    device_command: Command
+    opencl_device: str | int
+    tune: bool
+    sample_inputs: Mapping[str, ArrayLike] | None
+    sample_threads: int
+    full_precision: Sequence[str]
+
+
+def compile(model: Model, **options: Unpack[CompileOptions]) -> Program:
     """Compiles a Graph, or a model given by its path or its bytes.
 
-    Each node goes to the first of `backends` that takes it. One that none takes runs on
-    "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products,
+    Each node goes to the first of `backends` that takes it, by default "cpu". One that none takes
+    runs on "reference", or is an error if `strict`. A "relaxed" `precision` allows 16-bit products,
     but in the nodes or operators that `full_precision` names.
     Without `optimize`, the graph runs node for node as it was imported. A `target` is an
     instruction set, such as "neondot", for which to save the program.
@@ -179,27 +184,14 @@ def compile(
     `opencl_device` is an index or part of a name, as `devices` lists them. `tune` times that
     device's choices, and keeps the best and its built programs. With "auto" first among the
     backends, each node goes where measurement finds that the run ends soonest. Both run the model,
-    on `threads` threads and on `sample_inputs`, of which those that are missing are made up.
+    on `sample_threads` and `sample_inputs`, of which those that are missing are made up.
     """
-    options = compile_options(
-        backends=backends,
-        strict=strict,
-        precision=precision,
-        optimize=optimize,
-        target=target,
-        pins=pins,
-        device_command=device_command,
-        opencl_device=opencl_device,
-        tune=tune,
-        sample_inputs=sample_inputs,
-        threads=threads,
-        full_precision=full_precision,
-    )
+    native = compile_options(**options)
     if isinstance(model, Graph):
-        return Program(_native.compile_graph(model._native, options))
+        return Program(_native.compile_graph(model._native, native))
     if isinstance(model, str | os.PathLike):
-        return Program(_native.compile_file(model, options))
-    return Program(_native.compile_bytes(_contents(model), options))
+        return Program(_native.compile_file(model, native))
+    return Program(_native.compile_bytes(_contents(model), native))
 
 
 def load(
@@ -241,7 +233,7 @@ def compile_options(
     opencl_device: str | int = "",
     tune: bool = False,
     sample_inputs: Mapping[str, ArrayLike] | None = None,
-    threads: int = 0,
+    sample_threads: int = 0,
     full_precision: Sequence[str] = (),
 ) -> _native.CompileOptions:
     return _native.CompileOptions(
@@ -255,7 +247,7 @@ def compile_options(
         str(opencl_device),
         bool(tune),
         sample_inputs or {},
-        threads,
+        sample_threads,
         names_of(full_precision),
     )
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from numpy.typing import ArrayLike
 
 from trivet import _native
 from trivet._errors import Error
-from trivet._program import Model, Program, compile_options, names_of, native_model
+from trivet._program import CompileOptions, Model, Program, compile_options, names_of, native_model
 from trivet._verify import Progress
 
 
@@ -24,12 +24,20 @@ class QuantizedLayer:
 
 
 @dataclass(frozen=True)
+class QuantizedOutput:
+    """An output of the quantised model."""
+
+    name: str
+    snr: float  # of the whole against the float model, on the calibration
+
+
+@dataclass(frozen=True)
 class QuantizedModel:
     """What `quantize` made. The program takes and gives what the float model does."""
 
     program: Program
     layers: list[QuantizedLayer] = field(repr=False)
-    output_snr: dict[str, float]  # of the whole against the float model, on the calibration
+    outputs: list[QuantizedOutput]
 
 
 def quantize(
@@ -43,8 +51,9 @@ def quantize(
     keep_worst: int = 0,
     least_snr: float | None = None,
     entry_point: str | None = None,
+    threads: int = 0,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[CompileOptions],
 ) -> QuantizedModel:
     """Quantises a model by running it on `calibration`: inputs like those that it will get.
 
@@ -59,6 +68,7 @@ def quantize(
     samples: Any = calibration if is_indexed else list(calibration or ())
     if calibration is not None and len(samples) == 0:
         raise Error("the calibration has no samples")
+    options.setdefault("sample_threads", threads)
     program, layers, outputs = _native.quantize(
         native_model(model),
         samples,
@@ -69,9 +79,12 @@ def quantize(
         keep_worst,
         least_snr,
         entry_point,
+        threads,
         compile_options(**options),
         progress,
     )
     return QuantizedModel(
-        Program(program), [QuantizedLayer(*each) for each in layers], dict(outputs)
+        Program(program),
+        [QuantizedLayer(*each) for each in layers],
+        [QuantizedOutput(*each) for each in outputs],
     )

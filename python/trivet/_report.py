@@ -25,6 +25,6 @@ def html_report(
     of a `verification` of the same program. Inputs that are missing are made up. By default there
     are as many `runs` as fit in a second.
     """
-    checked = verification._native if verification else None
+    checked = verification._found if verification else None
     native = expect_program(program)
     return _native.report(native, inputs or {}, title, entry_point, threads, runs, checked)

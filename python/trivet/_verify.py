@@ -4,13 +4,21 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trivet import _native
-from trivet._program import Model, Program, compile, expect_program, load, native_model
+from trivet._program import (
+    CompileOptions,
+    Model,
+    Program,
+    compile,
+    expect_program,
+    load,
+    native_model,
+)
 
 Progress = Callable[[int, int], object]  # takes how many steps are done, and of how many
 
@@ -79,7 +87,7 @@ class Verification:
     first_nan: NonFinite | None
     first_infinity: NonFinite | None
     reproducer: Reproducer | None = field(repr=False)
-    _native: _native.Verification = field(repr=False)
+    _found: _native.Verification = field(repr=False)
 
 
 def verify(
@@ -91,7 +99,7 @@ def verify(
     entry_point: str | None = None,
     threads: int = 0,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[CompileOptions],
 ) -> Verification:
     """Compares each command of a model, as it really runs, with the reference backend.
 
@@ -107,6 +115,7 @@ def verify(
     elif isinstance(model, str | os.PathLike) and not options and _native.is_compiled(model):
         program, source = load(model, check_weights=True), None
     else:
+        options.setdefault("sample_threads", threads)
         program, source = compile(model, **options), native_model(model)
     native = _native.verify(
         expect_program(program),

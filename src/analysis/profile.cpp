@@ -143,7 +143,7 @@ double CommandProfile::memory_share(const Peaks& peaks) const {
 }
 
 Profile profile(const Program& program, const NamedTensors& inputs, const ProfileOptions& options) {
-  const std::string entry_point = options.entry_point.value_or(program.entry_points().front().name);
+  const std::string& entry_point = program.entry_point(options.entry_point).name;
   NamedTensors outputs;
   Profile result;
   Recorder recorder;

@@ -4,13 +4,29 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace trivet {
+namespace {
+
+// What a block costs beside its bytes, with the tensor that holds it.
+constexpr size_t kOverhead = 256;
+
+std::atomic<size_t> held_bytes = 0;
+
+}  // namespace
+
+void expect_room(size_t bytes) {
+  expect_within(Limit::memory, bytes, "the work");
+  expect_within(Limit::memory, bytes + held_bytes.load(std::memory_order_relaxed), "the work");
+}
 
 std::shared_ptr<std::byte> allocate(size_t bytes) {
+  expect_room(bytes);
   // Huge pages spare large weights and arenas most of their page faults and TLB misses.
   constexpr size_t kHugePage = size_t{2} << 20;
   const bool huge = bytes >= kHugePage;
@@ -22,11 +38,15 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   if (huge) {
     madvise(memory, bytes - (bytes % kHugePage), MADV_HUGEPAGE);  // advice: it may be refused
   }
-  return {static_cast<std::byte*>(memory),
-          [alignment](std::byte* block) { operator delete(block, alignment); }};
+  held_bytes.fetch_add(bytes + kOverhead, std::memory_order_relaxed);
+  return {static_cast<std::byte*>(memory), [alignment, bytes](std::byte* block) {
+            held_bytes.fetch_sub(bytes + kOverhead, std::memory_order_relaxed);
+            operator delete(block, alignment);
+          }};
 }
 
 std::shared_ptr<std::byte> allocate_zeros(size_t bytes) {
+  expect_within(Limit::memory, bytes, "a state");
   const size_t size = std::max<size_t>(bytes, 1);
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {

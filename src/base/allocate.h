@@ -11,10 +11,13 @@ namespace trivet {
 // A cache line, and the widest vector.
 inline constexpr size_t kAlignment = 64;
 
-// Uninitialised. Throws `limit` where the system has no such memory.
+// Throws `limit` unless so many bytes more are within Limit::memory.
+void expect_room(size_t bytes);
+
+// Uninitialised. Throws as that does, or where the system has no such memory.
 std::shared_ptr<std::byte> allocate(size_t bytes);
 
-// Zeros that take no memory until they are written.
+// Zeros that take no memory until they are written, and so do not count.
 std::shared_ptr<std::byte> allocate_zeros(size_t bytes);
 
 // Gives the system back the whole pages among bytes that are about to be freed, which the heap

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@
 namespace trivet {
 namespace {
 
-constexpr int64_t kUnlimited = std::numeric_limits<int>::max();
+constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
 
 int64_t cores_in_affinity_mask() {
   cpu_set_t mask;
@@ -38,7 +39,7 @@ int64_t cores_in_affinity_mask() {
 }
 
 // The quota that one cgroup's folder sets, in version 2's file or version 1's two.
-int64_t quota_in(const std::filesystem::path& folder) {
+int64_t cores_in(const std::filesystem::path& folder) {
   int64_t quota = 0;
   int64_t period = 0;
   std::ifstream(folder / "cpu.max") >> quota >> period;
@@ -47,18 +48,26 @@ int64_t quota_in(const std::filesystem::path& folder) {
   return quota > 0 && period > 0 ? ceil_divide(quota, period) : kUnlimited;
 }
 
-// The tightest quota of this process's cgroups and their ancestors.
-int64_t cgroup_quota() {
+// The same for its bytes of memory.
+int64_t memory_in(const std::filesystem::path& folder) {
+  int64_t bytes = 0;
+  std::ifstream(folder / "memory.max") >> bytes;
+  std::ifstream(folder / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? bytes : kUnlimited;
+}
+
+// The tightest of this process's cgroups and their ancestors.
+int64_t cgroup_quota(int64_t (*read)(const std::filesystem::path& folder)) {
   int64_t quota = kUnlimited;
   std::ifstream memberships("/proc/self/cgroup");
   for (std::string line; std::getline(memberships, line);) {  // "id:controllers:path"
     const size_t start = line.find(':') + 1;
     const size_t end = line.find(':', start);
     std::filesystem::path folder = "/sys/fs/cgroup/" + line.substr(start, end - start);
-    quota = std::min(quota, quota_in(folder));
+    quota = std::min(quota, read(folder));
     for (const auto& part : std::filesystem::path(line.substr(end + 1)).relative_path()) {
       folder /= part;
-      quota = std::min(quota, quota_in(folder));
+      quota = std::min(quota, read(folder));
     }
   }
   return quota;
@@ -93,7 +102,16 @@ void set_float_mode(uint64_t mode) {
 }  // namespace
 
 int usable_cores() {
-  return static_cast<int>(std::max<int64_t>(std::min(cores_in_affinity_mask(), cgroup_quota()), 1));
+  return static_cast<int>(
+      std::max<int64_t>(std::min(cores_in_affinity_mask(), cgroup_quota(cores_in)), 1));
+}
+
+size_t usable_memory() {
+  struct sysinfo system{};
+  const bool is_known = sysinfo(&system) == 0;
+  return std::min<size_t>(
+      cgroup_quota(memory_in),
+      is_known ? (system.totalram + system.totalswap) * system.mem_unit : kUnlimited);
 }
 
 int process_id() {

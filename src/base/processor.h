@@ -1,12 +1,16 @@
 // What the calling thread's processor offers: cores, a spinning hint, and its float mode.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace trivet {
 
 // The physical cores within the affinity mask and the cgroup's quota; at least 1.
 int usable_cores();
+
+// In bytes: the machine's memory and swap, within the cgroup's limit.
+size_t usable_memory();
 
 // Differs in a forked child, which has none of its parent's threads.
 int process_id();

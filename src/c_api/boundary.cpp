@@ -2,12 +2,15 @@
 
 #include <exception>
 
+#include "trivet/limits.h"
 #include "trivet/version.h"
 
 namespace trivet::c_api {
 namespace {
 
 static_assert(TRIVET_CANCELLED == TRIVET_MALFORMED + static_cast<int>(ErrorCode::cancelled));
+
+static_assert(TRIVET_LIMIT_MEMORY == static_cast<int>(Limit::memory));
 
 // Holding the exception keeps its message without allocating.
 thread_local std::exception_ptr last_exception;
@@ -41,4 +44,17 @@ const char* trivet_last_error() {
 
 const char* trivet_version() {
   return trivet::version();
+}
+
+trivet_status trivet_get_limit(trivet_limit limit, size_t* value) {
+  return trivet::c_api::guarded([&] {
+    *trivet::c_api::present(value, "value") =
+        get_limit(trivet::c_api::read_enum(limit, trivet::Limit::memory, "trivet_limit"));
+  });
+}
+
+trivet_status trivet_set_limit(trivet_limit limit, size_t value) {
+  return trivet::c_api::guarded([&] {
+    set_limit(trivet::c_api::read_enum(limit, trivet::Limit::memory, "trivet_limit"), value);
+  });
 }

@@ -78,7 +78,7 @@ trivet::ExecutorOptions trivet::c_api::read_executor_options(
     wanted.shared_arena = given.shared_arena->arena;
   }
   if (given.use_cpu_on_device_loss) {
-    wanted.on_device_loss = OnDeviceLoss::use_cpu;
+    wanted.on_device_loss = OnDeviceLoss::cpu;
   }
   return wanted;
 }

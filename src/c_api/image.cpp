@@ -17,15 +17,15 @@ using trivet::c_api::guarded;
 using trivet::c_api::present;
 using trivet::c_api::read_enum;
 
-static_assert(TRIVET_RGBA16 == static_cast<int>(trivet::PixelFormat::rgba16));
+static_assert(TRIVET_PIXEL_RGBA16 == static_cast<int>(trivet::PixelFormat::rgba16));
 
 trivet::ImageOptions read_image_options(const trivet_image_options* options) {
   const trivet_image_options given = trivet::c_api::read_options(options);
   const std::span mean = array(given.mean, given.mean_count, "mean");
-  const std::span deviation = array(given.deviation, given.deviation_count, "deviation");
+  const std::span deviation = array(given.std, given.std_count, "std");
   return {.scale = given.scale != 0 ? std::optional(given.scale) : std::nullopt,
           .mean = {mean.begin(), mean.end()},
-          .deviation = {deviation.begin(), deviation.end()},
+          .std = {deviation.begin(), deviation.end()},
           .bgr = given.bgr,
           .fit = read_enum(given.fit, trivet::Fit::top_left, "trivet_fit"),
           .padding = given.padding};

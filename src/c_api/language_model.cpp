@@ -24,7 +24,7 @@ using trivet::c_api::create;
 using trivet::c_api::guarded;
 using trivet::c_api::present;
 
-static_assert(TRIVET_CONTEXT_FULL == static_cast<int>(trivet::Finish::context_full) + 1);
+static_assert(TRIVET_FINISH_CONTEXT_FULL == static_cast<int>(trivet::Finish::context_full) + 1);
 
 trivet::LanguageModel& model_of(const trivet_language_model* handle) {
   return *present(handle, "model")->model;

@@ -11,15 +11,16 @@ using trivet::c_api::array;
 using trivet::c_api::create;
 using trivet::c_api::guarded;
 using trivet::c_api::present;
+using trivet::c_api::read_options;
 
 static_assert(TRIVET_BOOL == static_cast<int>(trivet::DataType::boolean));
 
-trivet::LoadOptions load_options(uint32_t flags, uint32_t allowed) {
-  if ((flags & ~(allowed | TRIVET_LOAD_CHECK_WEIGHTS)) != 0) {
-    trivet::fail(ErrorCode::bad_argument, "the flags {:#x} mean nothing here", flags);
-  }
-  return {.copy = (flags & TRIVET_LOAD_COPY) != 0,
-          .check_weights = (flags & TRIVET_LOAD_CHECK_WEIGHTS) != 0};
+trivet::LoadOptions load_options(const trivet_load_options& given) {
+  return {.copy = given.copy,
+          .check_weights = given.check_weights,
+          .device_command = trivet::c_api::texts(given.device_command, given.device_argument_count,
+                                                 "device_command"),
+          .opencl_device = given.opencl_device != nullptr ? given.opencl_device : ""};
 }
 
 int64_t size_or_varying(const trivet::Dim& size) {
@@ -52,7 +53,7 @@ trivet_program::trivet_program(trivet::Program source) : program(std::move(sourc
   for (const trivet::NodePlacement& node : program.placement()) {
     placement.push_back({node.node.c_str(), node.op.c_str(), node.backend.c_str(),
                          node.reason.c_str(), node.partition, size_or_varying(node.bytes_in),
-                         size_or_varying(node.bytes_out)});
+                         size_or_varying(node.bytes_out), node.heavy, node.pinned, node.measured});
   }
 }
 
@@ -84,28 +85,20 @@ trivet_program::Infos trivet_program::describe(const std::vector<trivet::TensorI
   return infos;
 }
 
-trivet_status trivet_load_file(const char* path, uint32_t flags, trivet_program** program) {
-  return trivet_load_file_for_device(path, flags, nullptr, 0, program);
-}
-
-trivet_status trivet_load_file_for_device(const char* path, uint32_t flags,
-                                          const char* const* device_command,
-                                          size_t device_argument_count, trivet_program** program) {
+trivet_status trivet_load_file(const char* path, const trivet_load_options* options,
+                               trivet_program** program) {
   return create(program, "program", [&] {
-    trivet::LoadOptions options = load_options(flags, TRIVET_LOAD_COPY);
-    options.device_command =
-        trivet::c_api::texts(device_command, device_argument_count, "device_command");
-    return trivet::load(present(path, "path"), options);
+    return trivet::load(present(path, "path"), load_options(read_options(options)));
   });
 }
 
-trivet_status trivet_load_memory(const void* data, size_t bytes, uint32_t flags,
+trivet_status trivet_load_memory(const void* data, size_t bytes, const trivet_load_options* options,
                                  trivet_program** program) {
   return create(program, "program", [&] {
+    const trivet_load_options given = read_options(options);
     const std::span file = array(static_cast<const std::byte*>(data), bytes, "data");
-    return (flags & TRIVET_LOAD_IN_PLACE) != 0
-               ? trivet::load_in_place(file, nullptr, load_options(flags, TRIVET_LOAD_IN_PLACE))
-               : trivet::load(file, load_options(flags, TRIVET_LOAD_COPY));
+    return given.in_place ? trivet::load_in_place(file, nullptr, load_options(given))
+                          : trivet::load(file, load_options(given));
   });
 }
 

@@ -35,8 +35,9 @@ void trivet_tokenizer_free(trivet_tokenizer* tokenizer) {
   delete tokenizer;
 }
 
-trivet_status trivet_encode(const trivet_tokenizer* tokenizer, const char* text, size_t bytes,
-                            uint32_t flags, int32_t* tokens, size_t capacity, size_t* count) {
+trivet_status trivet_tokenizer_encode(const trivet_tokenizer* tokenizer, const char* text,
+                                      size_t bytes, uint32_t flags, int32_t* tokens,
+                                      size_t capacity, size_t* count) {
   return guarded([&] {
     expect_flags(flags, TRIVET_TEXT_BOS | TRIVET_TEXT_CONTROL);
     const trivet::Tokenizer& own = present(tokenizer, "tokenizer")->tokenizer;
@@ -47,8 +48,9 @@ trivet_status trivet_encode(const trivet_tokenizer* tokenizer, const char* text,
   });
 }
 
-trivet_status trivet_decode(const trivet_tokenizer* tokenizer, const int32_t* tokens, size_t count,
-                            uint32_t flags, char* text, size_t capacity, size_t* bytes) {
+trivet_status trivet_tokenizer_decode(const trivet_tokenizer* tokenizer, const int32_t* tokens,
+                                      size_t count, uint32_t flags, char* text, size_t capacity,
+                                      size_t* bytes) {
   return guarded([&] {
     expect_flags(flags, TRIVET_TEXT_CONTROL);
     const trivet::Tokenizer& own = present(tokenizer, "tokenizer")->tokenizer;
@@ -57,7 +59,7 @@ trivet_status trivet_decode(const trivet_tokenizer* tokenizer, const int32_t* to
   });
 }
 
-bool trivet_ends_generation(const trivet_tokenizer* tokenizer, int32_t token) {
+bool trivet_tokenizer_ends_generation(const trivet_tokenizer* tokenizer, int32_t token) {
   return tokenizer != nullptr && token >= 0 && token < std::ssize(tokenizer->tokenizer) &&
          tokenizer->tokenizer.ends_generation(token);
 }

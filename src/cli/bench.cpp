@@ -94,7 +94,8 @@ void bench(const CommonOptions& common, const BenchOptions& options) {
     return bench_rates(program, timings.compile, common, options);
   }
   if (options.rates.prompt || options.rates.decode || options.rates.depth) {
-    fail(ErrorCode::bad_argument, "--prompt, --decode and --depth are for language models");
+    fail(ErrorCode::bad_argument,
+         "--prompt-tokens, --decode-tokens and --depth are for language models");
   }
 
   Inputs inputs(program, common);

@@ -23,7 +23,7 @@ struct ShapeOption {
 // What means the same to every command.
 struct CommonOptions {
   std::string model;
-  std::optional<std::string> entry_point;  // if not the default one
+  std::string entry_point;  // if not the default one
   CompileOptions compile;
   bool gives_backends = false;
   bool gives_precision = false;
@@ -108,8 +108,8 @@ struct TokenizeOptions {
 
 struct PerplexityCommandOptions {
   TextOptions text;
-  size_t context = 0;
-  size_t chunks = 0;
+  size_t chunk = 0;
+  size_t max_chunks = 0;
 };
 
 // Thrown by a command that Ctrl-C has ended, once it has printed its results so far.

@@ -4,11 +4,11 @@
 #include <cstdio>
 
 #include "analysis/json.h"
+#include "base/ctrl_c.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
-#include "cli/ctrl_c.h"
 #include "cli/model.h"
 #include "cli/read.h"
 #include "cli/text.h"
@@ -104,7 +104,7 @@ void print_json(const Generation& generation) {
 }  // namespace
 
 void generate(const CommonOptions& common, const GenerateOptions& options) {
-  const std::string prompt = read_text(options.prompt);
+  const std::string prompt = read_prompt(options.prompt);
   const Program program = open_language_model(common);
   LanguageModel model(program, {context_for(program, options, prompt), common.executor});
   const CtrlC ctrl_c;

@@ -74,7 +74,7 @@ Examples:
   trivet bench bert.onnx --shape input_ids=8x384
   trivet bench gpt2.onnx --shape length=1 --shape past=63 --shape total=64
   trivet bench vad.onnx sr=rate.npy --shape input=1x576 --shape state=2x1x128
-  trivet bench llama.gguf --prompt 0 --decode 64 --depth 2048)";
+  trivet bench llama.gguf --prompt-tokens 0 --decode-tokens 64 --depth 2048)";
 
 inline constexpr const char* kProfileExamples = R"(
 Inputs are made up as `trivet bench` makes them. Open a trace at ui.perfetto.dev or chrome://tracing.
@@ -124,7 +124,7 @@ As in llama-perplexity, the text is cut into chunks, and the second half of each
 
 Examples:
   trivet perplexity model.gguf -f book.txt
-  trivet perplexity model.gguf -f book.txt --context 2048 --chunks 10 --json)";
+  trivet perplexity model.gguf -f book.txt --chunk 2048 --max-chunks 10 --json)";
 
 inline constexpr const char* kDevicesExamples = R"(
 Each device is started, and ended again.

@@ -43,7 +43,7 @@ std::string list(const Items& items, const Describe& describe_item) {
 }  // namespace
 
 Inputs::Inputs(const Program& program, const CommonOptions& common)
-    : entry_point_(chosen_entry_point(program, common)),
+    : entry_point_(program.entry_point(common.entry_point)),
       metadata_(program.metadata()),
       is_language_model_(is_language_model(program)) {
   for (const TensorInfo& info : entry_point_.inputs) {
@@ -282,11 +282,6 @@ Json Inputs::json() const {
                          {"dtype", name_of(input.tensor.dtype())},
                          {"shape", Json::array(input.tensor.shape())}});
   });
-}
-
-const EntryPoint& chosen_entry_point(const Program& program, const CommonOptions& common) {
-  return common.entry_point ? program.entry_point(*common.entry_point)
-                            : program.entry_points().front();
 }
 
 ValueType type_of(const TensorInfo& info) {

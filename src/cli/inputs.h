@@ -74,8 +74,6 @@ class Inputs {
   bool assumed_sizes_ = false;
 };
 
-const EntryPoint& chosen_entry_point(const Program& program, const CommonOptions& common);
-
 // The type as a user should read it: the symbols that the graph made up are plain unknowns.
 ValueType type_of(const TensorInfo& info);
 

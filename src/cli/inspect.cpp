@@ -178,7 +178,7 @@ void print_program(const CommonOptions& common) {
   const Arena arena = measure_arena(program, common);
   const std::vector<std::string> warnings = find_warnings(program);
   if (common.json) {
-    print_json(program, chosen_entry_point(program, common), arena, stored_options(common),
+    print_json(program, program.entry_point(common.entry_point), arena, stored_options(common),
                warnings);
   } else {
     print_text(program, arena, stored_options(common));
@@ -207,7 +207,7 @@ void print_blockers(const std::vector<Blocker>& blockers, bool json) {
 
 void print_dot(const CommonOptions& common) {
   const auto chosen = [&](const auto& entries) -> const auto& {
-    return entries[common.entry_point ? find_name(entries, *common.entry_point, "entry point") : 0];
+    return entries[find_entry_point(entries, common.entry_point)];
   };
   if (is_compiled(common.model)) {
     const Blueprint stored = file::read(map_file(common.model), file::Check::everything);

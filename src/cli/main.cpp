@@ -47,7 +47,7 @@ void add_run(CLI::App& app, Arguments& arguments) {
           "--on-device-loss",
           [&](const std::string& word) {
             arguments.common.executor.on_device_loss =
-                word == "cpu" ? OnDeviceLoss::use_cpu : OnDeviceLoss::restart;
+                word == "cpu" ? OnDeviceLoss::cpu : OnDeviceLoss::restart;
           },
           "For the runs after one that lost its device; the default is restart")
       ->check(CLI::IsMember({"restart", "cpu"}).description(""))
@@ -96,8 +96,10 @@ void add_bench(CLI::App& app, Arguments& arguments) {
   add_timing(*command, arguments.bench);
   RateOptions& rates = arguments.bench.rates;
   for (CLI::Option* option : {
-           add_count(*command, "--prompt", rates.prompt, "The prompt's tokens; by default 512"),
-           add_count(*command, "--decode", rates.decode, "The tokens to decode; by default 128"),
+           add_count(*command, "--prompt-tokens", rates.prompt,
+                     "The prompt's tokens; by default 512"),
+           add_count(*command, "--decode-tokens", rates.decode,
+                     "The tokens to decode; by default 128"),
            add_count(*command, "--depth", rates.depth, "Those that the cache holds before either"),
        }) {
     option->group("Language models");
@@ -228,7 +230,7 @@ void add_generate(CLI::App& app, Arguments& arguments) {
                                        kGenerateExamples, arguments.common);
   GenerateOptions& options = arguments.generate;
   add_text(*command, options.prompt);
-  add_count(*command, "-n,--tokens", options.generation.max_tokens, "The most to generate");
+  add_count(*command, "-n,--max-tokens", options.generation.max_tokens, "The most to generate");
   add_count(*command, "--context", options.context,
             "The most in all; by default 4096, or the trained length if less");
   command->add_option("--stop", options.generation.stop, "End before this text; repeat it for more")
@@ -269,9 +271,9 @@ void add_perplexity(CLI::App& app, Arguments& arguments) {
                        kPerplexityExamples, arguments.common);
   PerplexityCommandOptions& options = arguments.perplexity;
   add_text(*command, options.text);
-  add_count(*command, "--context", options.context,
+  add_count(*command, "--chunk", options.chunk,
             "A chunk's tokens; by default 512, or the trained length if less");
-  add_count(*command, "--chunks", options.chunks, "The most chunks; by default all");
+  add_count(*command, "--max-chunks", options.max_chunks, "The most chunks; by default all");
   command->callback([&, command] {
     expect_text(*command);
     perplexity(arguments.common, options);

@@ -58,10 +58,6 @@ CompileOptions merged_options(const CommonOptions& common) {
 
 }  // namespace
 
-bool is_compiled(const std::string& model) {
-  return file::is_program(map_file(model).bytes);
-}
-
 void expect_other_file(const std::string& model, const std::string& output) {
   if (std::error_code absent; std::filesystem::equivalent(model, output, absent)) {
     fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
@@ -116,11 +112,10 @@ Verification verify_program(const Program& program, const Inputs& inputs,
       is_compiled(common.model) ? NamedGraphs() : import_entry_points(common.model);
   std::optional<Progress> progress;
   options.entry_point = inputs.entry_point().name;
-  options.source = sources.empty()
-                       ? nullptr
-                       : &sources[find_name(sources, *options.entry_point, "entry point")].graph;
+  options.source =
+      sources.empty() ? nullptr : &sources[find_entry_point(sources, options.entry_point)].graph;
   options.threads = common.executor.threads;
-  options.on_progress = show_in(progress);
+  options.progress = show_in(progress);
   return with_context([&] { return "on the inputs " + inputs.describe(); },
                       [&] { return trivet::verify(program, inputs.tensors(), options); });
 }

@@ -8,8 +8,6 @@
 
 namespace trivet::cli {
 
-bool is_compiled(const std::string& model);
-
 // A .trivet file is loaded, unless the command line says how to compile it again.
 bool loads(const CommonOptions& common);
 

@@ -34,13 +34,13 @@ void perplexity(const CommonOptions& common, const PerplexityCommandOptions& opt
   const std::string text = read_text(options.text);
   const Program program = open_language_model(common);
   const size_t usual = std::min(kPerplexityChunk, text::choose_context(program));
-  LanguageModel model(program, {options.context > 0 ? options.context : usual, common.executor});
-  const Perplexity found = measure(model, text, options.chunks);
+  LanguageModel model(program, {options.chunk > 0 ? options.chunk : usual, common.executor});
+  const Perplexity found = measure(model, text, options.max_chunks);
   if (common.json) {
     const Json report = Json::object({
         {"perplexity", found.value},
         {"standard_error", found.standard_error},
-        {"context", found.chunk},
+        {"chunk", found.chunk},
         {"chunks", found.chunks},
         {"scored_tokens", found.scored_tokens},
     });

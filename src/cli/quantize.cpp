@@ -35,7 +35,7 @@ void print_text(const QuantizedModel& model) {
   Table layers = {{"Op", "Signal to noise", "Type", "Nodes"}};
   for (const QuantizedLayer& layer : model.layers) {
     const std::string sources = fmt::format("{}", fmt::join(layer.sources, ", "));
-    layers.push_back({layer.op, format_decibels(layer.snr), layer.is_quantized ? "int8" : "float32",
+    layers.push_back({layer.op, format_decibels(layer.snr), layer.quantized ? "int8" : "float32",
                       abridge(sources.empty() ? layer.node : sources, kMaxSourcesLength)});
   }
   print_section("Layers", layers);
@@ -52,7 +52,7 @@ void print_json(const QuantizedModel& model, const std::string& file, size_t sam
                          {"op", layer.op},
                          {"sources", Json::array(layer.sources)},
                          {"snr", layer.snr},
-                         {"quantized", layer.is_quantized}});
+                         {"quantized", layer.quantized}});
   };
   const auto output_json = [](const QuantizedOutput& output) {
     return Json::object({{"name", output.name}, {"snr", output.snr}});
@@ -93,8 +93,8 @@ void quantize(const CommonOptions& common, const QuantizeCommandOptions& options
   wanted.threads = common.executor.threads;
   wanted.compile = common.compile;
   wanted.compile.measuring = {sample(0), wanted.threads, show_in(progress)};
-  wanted.on_progress = show_in(progress);
-  const QuantizedModel model = quantize_model(
+  wanted.progress = show_in(progress);
+  const QuantizedModel model = trivet::quantize(
       import_entry_points(common.model), {std::max<size_t>(batch.items.size(), 1), sample}, wanted);
   progress.reset();
   if (common.compile.strict) {

@@ -65,7 +65,8 @@ std::string describe(const Rate& rate) {
 void bench_rates(const Program& program, double open_seconds, const CommonOptions& common,
                  const BenchOptions& options) {
   if (!options.inputs.files.empty() || !common.shapes.empty()) {
-    fail(ErrorCode::bad_argument, "a language model takes --prompt and --decode, not inputs");
+    fail(ErrorCode::bad_argument,
+         "a language model takes --prompt-tokens and --decode-tokens, not inputs");
   }
   const size_t trained = text::choose_context(program);
   const size_t prompt_tokens = options.rates.prompt.value_or(std::min(kPromptTokens, trained));

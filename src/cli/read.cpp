@@ -25,4 +25,15 @@ std::string read_text(const TextOptions& options) {
   return io::has_byte_order_mark(bytes) ? io::to_utf8(bytes) : std::string(bytes);
 }
 
+std::string read_prompt(const TextOptions& options) {
+  const std::string text = read_text(options);
+  std::string prompt;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (!options.file || text.compare(i, 2, "\r\n") != 0) {
+      prompt += text[i];
+    }
+  }
+  return prompt;
+}
+
 }  // namespace trivet::cli

@@ -165,7 +165,7 @@ void add_inputs(CLI::App& command, InputOptions& inputs) {
                          "By default 1/255, but 1 for an input of plain integers"),
       comma_separated(command.add_option("--mean", picture.mean,
                                          "One number, or one for each channel; by default 0")),
-      comma_separated(command.add_option("--std", picture.deviation, "Likewise; by default 1")),
+      comma_separated(command.add_option("--std", picture.std, "Likewise; by default 1")),
       command.add_option("--padding", picture.padding, "The pixel value for --fit; by default 0"),
   };
   for (CLI::Option* option : numbers) {

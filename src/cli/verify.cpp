@@ -59,7 +59,7 @@ void print_text(const Verification& found, const Inputs& inputs) {
   for (const CheckedCommand& command : found.commands) {
     const std::string sources = fmt::format("{}", fmt::join(command.sources, ", "));
     commands.push_back({command.op, command.backend,
-                        format_error(command.own_error) + (command.is_faulty() ? " FAULT" : ""),
+                        format_error(command.own_error) + (command.faulty() ? " FAULT" : ""),
                         format_error(command.accumulated_error),
                         abridge(sources.empty() ? command.node : sources, kMaxSourcesLength)});
   }
@@ -88,7 +88,7 @@ Json command_json(const CheckedCommand& command) {
                        {"own_error", command.own_error},
                        {"accumulated_error", command.accumulated_error},
                        {"tolerance", command.tolerance},
-                       {"faulty", command.is_faulty()},
+                       {"faulty", command.faulty()},
                        {"failure", command.failure}});
 }
 

@@ -30,10 +30,10 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
   options.full_precision =
       texts(given.full_precision, given.full_precision_count, "full_precision");
   options.tune = given.tune;
-  options.measuring.threads = given.sample_threads;
+  options.measuring.sample_threads = given.sample_threads;
   for (const trivet_tensor& sample :
        array(given.sample_inputs, given.sample_input_count, "sample_inputs")) {
-    options.measuring.inputs.push_back(
+    options.measuring.sample_inputs.push_back(
         {present(sample.name, "name"), trivet::c_api::borrow(sample)});
   }
   return options;

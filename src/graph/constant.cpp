@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/checked.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -39,6 +40,7 @@ Constant::Constant(DataType dtype, Shape shape, Fill fill) : impl_(std::make_sha
   }
   impl_->dtype = dtype;
   impl_->size = element_count(shape);
+  checked_multiply(impl_->size, static_cast<int64_t>(size_of(dtype)));
   impl_->shape = std::move(shape);
   impl_->fill = std::move(fill);
 }

@@ -5,6 +5,7 @@
 
 #include "base/elements.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "graph/graph_data.h"
 
 namespace trivet {
@@ -129,12 +130,9 @@ Value Graph::input(const std::string& name, DataType dtype, Dims shape) {
   return input(name, ValueType{.dtype = dtype, .shape = std::move(shape)});
 }
 
-Value Graph::input(const std::string& name, ValueType type, std::optional<Constant> fallback) {
+Value Graph::input(const std::string& name, ValueType type, std::optional<Constant> default_value) {
   if (type.shape) {
-    if (type.shape->size() > kMaxRank) {
-      fail(ErrorCode::limit, "input '{}' has {} axes; the limit is {}", name, type.shape->size(),
-           kMaxRank);
-    }
+    expect_within(Limit::rank, type.shape->size(), "input '" + name + "'");
     for (Dim& dim : *type.shape) {
       if (dim.is_known() && dim.value() < 0) {
         fail(ErrorCode::bad_argument, "input '{}' has a negative size: {}", name, to_string(type));
@@ -144,12 +142,13 @@ Value Graph::input(const std::string& name, ValueType type, std::optional<Consta
       }
     }
   }
-  if (fallback) {
-    expect_holds(type, *fallback, name);
+  if (default_value) {
+    expect_holds(type, *default_value, name);
   }
   claim_name(data_->input_names, name);
   const Value value = new_value(std::move(type));
-  data_->inputs.push_back({.name = name, .value = value, .fallback = std::move(fallback)});
+  data_->inputs.push_back(
+      {.name = name, .value = value, .default_value = std::move(default_value)});
   return value;
 }
 
@@ -158,10 +157,7 @@ Value Graph::constant(const Constant& constant) {
       found != data_->value_of_constant.end()) {
     return found->second;
   }
-  if (constant.shape().size() > kMaxRank) {
-    fail(ErrorCode::limit, "a constant has {} axes; the limit is {}", constant.shape().size(),
-         kMaxRank);
-  }
+  expect_within(Limit::rank, constant.shape().size(), "a constant");
   const DataType dtype = constant.dtype();
   std::optional<Dims> contents;
   if (!is_float(dtype) && dtype != DataType::u64 && constant.size() <= kMaxContents) {
@@ -180,6 +176,7 @@ Value Graph::state(const std::string& name, const Constant& initial) {
 }
 
 Value Graph::state(const std::string& name, const Constant& initial, Dims shape) {
+  expect_within(Limit::rank, shape.size(), "state '" + name + "'");
   ValueType type{.dtype = initial.dtype(), .shape = std::move(shape)};
   expect_holds(type, initial, name);
   claim_name(data_->input_names, name);

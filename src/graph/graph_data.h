@@ -37,6 +37,10 @@ struct GraphData {
   Values constants;
   Metadata metadata;
   Sources current_sources;
+  // These three are held against the limits.
+  size_t nesting = 0;       // of its deepest subgraph
+  size_t inner_nodes = 0;   // of its subgraphs
+  size_t folded_bytes = 0;  // that folding has added to its constants
 
   std::unordered_map<const void*, Value> value_of_constant;
   std::unordered_set<std::string> input_names;  // and the states'
@@ -45,7 +49,5 @@ struct GraphData {
 
 // Shape arithmetic is tracked symbolically for tensors of up to this many elements.
 inline constexpr int64_t kMaxContents = 64;
-
-inline constexpr size_t kMaxRank = 32;
 
 }  // namespace trivet

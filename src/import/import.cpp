@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "base/file.h"
 #include "import/gguf/importer.h"
 #include "import/onnx/importer.h"
@@ -14,8 +15,6 @@
 
 namespace trivet {
 namespace {
-
-using std::string_view_literals::operator""sv;
 
 // A kind of file that people take for a model that Trivet reads.
 struct Lookalike {
@@ -26,7 +25,6 @@ struct Lookalike {
 };
 
 constexpr auto kLookalikes = std::to_array<Lookalike>({
-    {0, "version https://git-lfs", "a Git LFS pointer, not the model; `git lfs pull` fetches that"},
     {0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint; unpack it or export it to ONNX"},
     {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint; export it to ONNX"},
     {8, "{\"", "a safetensors file, which holds weights but no graph; export the model to ONNX"},
@@ -41,19 +39,9 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
      ErrorCode::bad_argument},
 });
 
-bool is_web_page(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf"sv);
-  const std::string_view start = text.substr(std::min(first, text.size()));
-  return std::ranges::any_of(std::array{"<!"sv, "<html"sv, "<HTML"sv, "<?xml"sv},
-                             [&](std::string_view tag) { return start.starts_with(tag); });
-}
-
 void refuse_lookalikes(std::string_view text) {
   if (text.empty()) {
     fail(ErrorCode::malformed, "the file is empty");
-  }
-  if (is_web_page(text)) {
-    fail(ErrorCode::malformed, "the file is a web page, not a model; download the raw file");
   }
   for (const Lookalike& kind : kLookalikes) {
     if (text.substr(std::min(kind.offset, text.size())).starts_with(kind.signature)) {
@@ -72,6 +60,7 @@ NamedGraphs import_bytes(const SharedBytes& file,
     graphs.push_back({kMainEntryPoint, gguf::import_graph(file, path)});
     return graphs;
   }
+  refuse_failed_download(file.bytes);
   refuse_lookalikes({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
   // Links are not resolved: in a download cache, external data lies beside the link.
   const auto folder = path ? std::optional(path->parent_path()) : std::nullopt;
@@ -102,7 +91,7 @@ UnsupportedModel::UnsupportedModel(std::vector<Blocker> blockers)
 NamedGraphs import_entry_points(const std::filesystem::path& path) {
   const SharedBytes file = map_file(path);
   try {
-    return import_bytes(file, path);
+    return with_memory_limit([&] { return import_bytes(file, path); });
   } catch (const UnsupportedModel&) {
     throw;
   } catch (const Error& error) {
@@ -111,7 +100,7 @@ NamedGraphs import_entry_points(const std::filesystem::path& path) {
 }
 
 NamedGraphs import_entry_points(std::span<const std::byte> bytes) {
-  return import_bytes({.bytes = bytes}, std::nullopt);
+  return with_memory_limit([&] { return import_bytes({.bytes = bytes}, std::nullopt); });
 }
 
 Graph import_model(const std::filesystem::path& path) {

@@ -12,6 +12,7 @@ namespace trivet::zip {
 namespace {
 
 constexpr size_t kLongestName = 65535;
+constexpr uint64_t kMostExpansion = 1032;   // that deflate can give
 constexpr uint64_t kLargestStep = 1 << 30;  // minizip counts a call's bytes in an int
 
 // Memory, as the file that minizip reads or writes. It never grows, so that no call can throw.
@@ -99,6 +100,9 @@ bool for_each_entry(std::span<const std::byte> archive,
     if ((i == 0 ? unzGoToFirstFile : unzGoToNextFile)(reader.get()) != UNZ_OK ||
         unzGetCurrentFileInfo64(reader.get(), &info, name.data(), name.size(), nullptr, 0, nullptr,
                                 0) != UNZ_OK) {
+      return false;
+    }
+    if (info.uncompressed_size / kMostExpansion > archive.size()) {
       return false;
     }
     visit({name.substr(0, info.size_filename), info.uncompressed_size,

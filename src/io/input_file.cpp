@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "base/checked.h"
+#include "base/failed_download.h"
 #include "import/onnx/tensor_file.h"
 #include "io/conversion.h"
 #include "io/npy.h"
@@ -37,6 +38,7 @@ std::vector<InputData> read_content(const SharedBytes& file, std::string_view ex
   if (file.bytes.empty()) {
     fail(ErrorCode::malformed, "the file is empty");
   }
+  refuse_failed_download(file.bytes);
   if (is_npy(file.bytes)) {
     return {{.content = read_npy(file.bytes)}};
   }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "io/encoding.h"
 
 namespace trivet::io {
@@ -100,6 +101,7 @@ bool is_background(std::string_view label) {
 }  // namespace
 
 std::vector<std::string> read_labels(Bytes file, size_t class_count) {
+  refuse_failed_download(file);
   const std::string text = to_utf8(as_text(file));
   Lines lines = split_lines(text);
   // Blank lines stand for unnamed classes only where that makes the count right.

@@ -11,6 +11,8 @@
 
 #include "base/allocate.h"
 #include "base/checked.h"
+#include "base/integer.h"
+#include "base/limits.h"
 
 namespace trivet::io {
 namespace {
@@ -36,8 +38,10 @@ constexpr std::array<Orientation, 8> kOrientations = {{
     {.transposed = true, .from_right = true},
 }};
 
-constexpr size_t kBmpFileSizeOffset = 2;
+constexpr size_t kBmpPixelsOffset = 10;
 constexpr size_t kBmpHeaderSizeOffset = 14;
+constexpr size_t kOldestBmpBitsOffset = 24;
+constexpr size_t kBmpBitsOffset = 28;
 constexpr std::array<uint32_t, 6> kBmpHeaderSizes = {12, 40, 52, 56, 108, 124};
 
 // 0 where the file ends first.
@@ -59,11 +63,30 @@ bool is_bmp(Bytes file) {
          std::ranges::count(kBmpHeaderSizes, word_at(file, kBmpHeaderSizeOffset)) > 0;
 }
 
-void check_size(int64_t width, int64_t height) {
-  if (width < 1 || height < 1 || checked_multiply(width, height) > kMaxPixels) {
-    fail(ErrorCode::limit, "a picture has from 1 to {} pixels, not {} by {}", kMaxPixels, width,
-         height);
+// stb would paint the missing rows of a BMP black.
+void expect_all_rows(Bytes bmp, int64_t width, int64_t height) {
+  const bool is_oldest = word_at(bmp, kBmpHeaderSizeOffset) == kBmpHeaderSizes[0];
+  const int64_t bits = word_at(bmp, is_oldest ? kOldestBmpBitsOffset : kBmpBitsOffset) % 0x10000;
+  const int64_t row = ceil_divide<int64_t>(width * bits, 32) * 4;
+  const int64_t needed = word_at(bmp, kBmpPixelsOffset) + checked_multiply(row, height);
+  if (needed > std::ssize(bmp)) {
+    fail(ErrorCode::malformed, "the picture is cut short: it has {} of its {} bytes", bmp.size(),
+         needed);
   }
+}
+
+// A PNG's EXIF chunk, as libexif takes it, or nothing.
+std::string exif_of_png(Bytes png) {
+  constexpr size_t kSignature = 8;
+  constexpr size_t kFrame = 12;  // a chunk's length, type and checksum
+  for (size_t at = kSignature; at + kFrame <= png.size();) {
+    const size_t length = __builtin_bswap32(word_at(png, at));
+    if (as_text(png).substr(at + 4, 4) == "eXIf") {
+      return std::string("Exif\0\0", 6).append(as_text(png).substr(at + 8, length));
+    }
+    at += kFrame + length;
+  }
+  return {};
 }
 
 Orientation orientation_of(Bytes jpeg) {
@@ -114,17 +137,27 @@ PixelFormat format_of(int channels, bool wide) {
 }
 
 // Without pixels if stb cannot decode it.
-Picture decode(const stbi_uc* bytes, int size) {
+Picture decode(Bytes file) {
+  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
+  const auto size = static_cast<int>(file.size());
   int width = 0;
   int height = 0;
   int channels = 0;
   if (stbi_info_from_memory(bytes, size, &width, &height, &channels) == 0) {
     return {};
   }
-  check_size(width, std::abs(int64_t{height}));  // negative in top-down BMPs
+  const int64_t rows = std::abs(int64_t{height});  // negative in top-down BMPs
+  if (width < 1 || rows < 1) {
+    fail(ErrorCode::malformed, "a picture cannot have {} by {} pixels", width, rows);
+  }
+  expect_within(Limit::pixels, width * rows, fmt::format("a picture of {} by {}", width, rows));
+  if (is_bmp(file)) {
+    expect_all_rows(file, width, rows);
+  }
   // A PNG's header does not tell whether one of its colours stands for transparent.
   channels = channels == 2 || bytes[0] == 0x89 ? 4 : channels;
   const bool wide = stbi_is_16_bit_from_memory(bytes, size) != 0;
+  expect_room(width * rows * channels * (wide ? 2 : 1));
   const std::shared_ptr<void> pixels(
       wide ? static_cast<void*>(
                  stbi_load_16_from_memory(bytes, size, &width, &height, nullptr, channels))
@@ -146,18 +179,13 @@ Picture decode_picture(Bytes file) {
   if (file.size() > INT_MAX) {
     fail(ErrorCode::limit, "a picture's file may have up to 2 GiB, not {} bytes", file.size());
   }
-  // stb would paint the missing rows black.
-  if (is_bmp(file) && word_at(file, kBmpFileSizeOffset) > file.size()) {
-    fail(ErrorCode::malformed, "the picture is cut short: it has {} of its {} bytes", file.size(),
-         word_at(file, kBmpFileSizeOffset));
-  }
-  const Picture picture =
-      decode(reinterpret_cast<const stbi_uc*>(file.data()), static_cast<int>(file.size()));
+  const Picture picture = decode(file);
   if (!picture.owner) {
     fail(ErrorCode::malformed, "the picture is cut short, damaged or of a rare kind ({})",
          stbi_failure_reason());
   }
-  return is_jpeg(file) ? turn_upright(picture, orientation_of(file)) : picture;
+  const std::string exif = is_jpeg(file) || is_bmp(file) ? "" : exif_of_png(file);
+  return turn_upright(picture, orientation_of(is_jpeg(file) ? file : as_bytes(std::span(exif))));
 }
 
 }  // namespace trivet::io

@@ -9,9 +9,6 @@
 
 namespace trivet::io {
 
-// Above the largest camera sensors.
-inline constexpr int64_t kMaxPixels = 250'000'000;
-
 struct Picture {
   Image image;
   std::shared_ptr<const void> owner;  // of its pixels
@@ -19,7 +16,7 @@ struct Picture {
 
 bool is_picture(Bytes file);
 
-// A JPEG is turned as its EXIF orientation says.
+// A JPEG or a PNG is turned as its EXIF orientation says.
 Picture decode_picture(Bytes file);
 
 }  // namespace trivet::io

@@ -52,7 +52,7 @@ ImageOptions with_own_normalisation(ImageOptions options, const Metadata& metada
   if (!mean.empty() || !deviation.empty()) {
     options.scale = 1;
     options.mean = std::move(mean);
-    options.deviation = std::move(deviation);
+    options.std = std::move(deviation);
   }
   return options;
 }

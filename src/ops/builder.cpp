@@ -5,16 +5,17 @@
 #include <numeric>
 
 #include "base/elements.h"
-#include "graph/graph_data.h"
 #include "ops/geometry.h"
 #include "ops/require.h"
+#include "trivet/limits.h"
 
 namespace trivet {
 namespace {
 
 // The axes of [batch, spatial..., channels], in order.
 std::vector<int64_t> image_axes(size_t spatial_rank) {
-  require(spatial_rank <= kMaxRank - 2, "a tensor cannot have {} spatial axes", spatial_rank);
+  require(spatial_rank <= get_limit(Limit::rank), "a tensor cannot have {} spatial axes",
+          spatial_rank);
   std::vector<int64_t> axes(spatial_rank + 2);
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
@@ -123,7 +124,8 @@ Value shape_of(Value x) {
 }
 
 Value axis_size(Value x, int64_t axis) {
-  normalize_axis(axis, x.has_rank() ? x.rank() : kMaxRank);  // ShapeOf itself would clamp it
+  normalize_axis(
+      axis, x.has_rank() ? x.rank() : get_limit(Limit::rank));  // ShapeOf itself would clamp it
   return apply(axis == -1 ? op::ShapeOf{.start = -1} : op::ShapeOf{.start = axis, .end = axis + 1},
                {x});
 }

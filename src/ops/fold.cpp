@@ -3,11 +3,14 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/elements.h"
 #include "base/error.h"
+#include "graph/graph_data.h"
 #include "ops/op_kind.h"
 #include "ops/prediction.h"
+#include "trivet/limits.h"
 #include "trivet/operators/integer.h"
 #include "trivet/operators/shape.h"
 
@@ -25,6 +28,9 @@ constexpr int64_t kMostGrowth = 4;
 // Reading a derived constant runs at most this many loops. That bounds the stack, and the time
 // where chains share links.
 constexpr int64_t kMostSteps = 8;
+
+// For the limit, so many steps of a plain loop count as a byte.
+constexpr size_t kStepsInAByte = 4;
 
 // Absent operands are empty.
 using Constants = std::vector<std::optional<Constant>>;
@@ -87,8 +93,19 @@ Constant derive(const Op& op, const Constants& operands, DataType dtype, const S
   return derived;
 }
 
+// The bytes of the elements that a result has beyond those of its operands.
+size_t growth_of(int64_t size, DataType dtype, const Constants& operands) {
+  std::set<const void*> counted;
+  for (const std::optional<Constant>& operand : operands) {
+    if (operand && counted.insert(operand->identity()).second) {
+      size -= std::min(size, operand->size());
+    }
+  }
+  return size * size_of(dtype);
+}
+
 // No constants, where the node is better run or cannot be evaluated.
-std::vector<Constant> fold(const Op& op, const Constants& operands,
+std::vector<Constant> fold(Graph& graph, const Op& op, const Constants& operands,
                            const std::vector<ValueType>& types) {
   const OpTraits& traits = op.kind().traits;
   const int64_t largest = size_or_zero(std::ranges::max(operands, {}, size_or_zero));
@@ -106,6 +123,17 @@ std::vector<Constant> fold(const Op& op, const Constants& operands,
     if (size > kHarmless && size / kMostGrowth / std::ssize(operands) > largest) {
       return {};
     }
+    const size_t most = get_limit(Limit::folded_bytes);
+    const size_t growth = growth_of(size, types.front().dtype, operands);
+    size_t& folded = graph.data().folded_bytes;
+    // No product or convolution takes more steps than its result has elements times its weights.
+    const bool is_slow =
+        traits.heavy && operands.size() > 1 &&
+        std::cmp_greater(size_or_zero(operands[1]), kStepsInAByte * most / (size + 1));
+    if (is_slow || (size > kSmall && growth > most - std::min(folded, most))) {
+      return {};
+    }
+    folded += growth;
     // A derived constant is computed again at each reading, and too late to give way to the node.
     const bool repeatable = !traits.heavy && !traits.checks_elements && types.size() == 1;
     if (size > kSmall && repeatable && steps_to_read(operands) < kMostSteps) {
@@ -155,7 +183,7 @@ Values add_folded(Graph& graph, const Op& op, const Values& inputs, QuantizedCon
   }
   Values results;
   if (!operands.empty()) {
-    for (const Constant& constant : fold(op, operands, types)) {
+    for (const Constant& constant : fold(graph, op, operands, types)) {
       results.push_back(graph.constant(constant));
     }
   }

@@ -11,7 +11,8 @@ enum class QuantizedConstants : uint8_t { keep, fold };
 // Like `Graph::add`, but gives constants instead of a node's outputs where it can:
 // - where every operand is a constant. Small results are computed now. Large ones are derived
 //   constants, computed when they are packed, so that a transposed or cast weight is never held
-//   twice. A result far larger than its operands is left to run.
+//   twice. A result far larger than its operands is left to run, as is one that would go past
+//   Limit::folded_bytes.
 // - where shape arithmetic has a known result.
 // Random and control-flow operators are never folded, nor is a node whose evaluation fails: it
 // may stand in a branch that never runs.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/elements.h"
+#include "base/limits.h"
 #include "ops/require.h"
 
 namespace trivet {
@@ -16,6 +17,7 @@ size_t normalize_axis(int64_t axis, size_t rank) {
 }
 
 std::vector<size_t> normalize_axes(const std::vector<int64_t>& axes, size_t rank) {
+  expect_within(Limit::rank, axes.size(), "a list");
   std::vector<size_t> normalized;
   normalized.reserve(axes.size());
   for (const int64_t given : axes) {

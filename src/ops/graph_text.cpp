@@ -69,7 +69,7 @@ void append_graph(const Graph& graph, size_t indent, std::string& text) {
   };
   for (const GraphInput& input : graph.inputs()) {
     append(fmt::format("{} = {}input '{}'", declaration(input.value),
-                       input.fallback ? "optional " : "", input.name));
+                       input.default_value ? "optional " : "", input.name));
   }
   for (const GraphState& state : graph.states()) {
     append(fmt::format("{} = state '{}'", declaration(state.value), state.name));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/elements.h"
+#include "base/limits.h"
 #include "graph/graph_data.h"
 #include "ops/geometry.h"
 
@@ -127,10 +128,8 @@ std::optional<Dims> Inference::list(size_t i) const {
   if (!length.is_known()) {
     return std::nullopt;
   }
-  if (length.value() > kMaxContents) {
-    fail(ErrorCode::limit, "operand {} lists {} numbers; the limit is {}", i, length.value(),
-         kMaxContents);
-  }
+  // The longest are pads, with two numbers for each axis.
+  expect_within(Limit::rank, length.value() - (length.value() / 2), "a list of sizes");
   return elements(i, length.value());
 }
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "base/checked.h"
-#include "graph/graph_data.h"
+#include "base/limits.h"
 #include "ops/define.h"
 #include "trivet/operators/control.h"
 
@@ -27,15 +27,17 @@ void expect_possible(const ValueType& type) {
   if (!type.shape) {
     return;
   }
-  if (type.shape->size() > kMaxRank) {
-    fail(ErrorCode::limit, "the result has {} axes; the limit is {}", type.shape->size(), kMaxRank);
-  }
+  expect_within(Limit::rank, type.shape->size(), "the result");
   auto bytes = static_cast<int64_t>(size_of(type.dtype));
   for (const Dim& dim : *type.shape) {
     if (dim.is_known()) {
       require(dim.value() >= 0, "the result's shape {} has a negative size", *type.shape);
       bytes = checked_multiply(bytes, std::max<int64_t>(dim.value(), 1));
     }
+  }
+  // It takes no memory, but loops still go over its other axes.
+  if (std::ranges::count(*type.shape, Dim(0)) > 0) {
+    expect_within(Limit::memory, bytes, "an empty result, were it not empty,");
   }
 }
 

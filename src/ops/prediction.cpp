@@ -1,10 +1,12 @@
 // Predicting a node's outputs, and `Graph::add`, which records the prediction.
 #include "ops/prediction.h"
 
+#include "base/limits.h"
 #include "graph/graph_data.h"
 #include "ops/contents.h"
 #include "ops/moved.h"
 #include "ops/require.h"
+#include "trivet/operators/control.h"
 
 namespace trivet {
 namespace {
@@ -26,6 +28,14 @@ std::shared_ptr<const Quantization> moved_quantization(const Op& op, const Value
 }
 
 }  // namespace
+
+std::vector<const Graph*> subgraphs_of(const Op& op) {
+  if (const auto* choice = op.as<op::If>()) {
+    return {choice->then_branch.get(), choice->else_branch.get()};
+  }
+  const auto* loop = op.as<op::Loop>();
+  return loop != nullptr ? std::vector{loop->body.get()} : std::vector<const Graph*>();
+}
 
 Prediction predict(const Graph& graph, const Op& op, const Values& inputs) {
   size_t count = inputs.size();
@@ -64,6 +74,16 @@ Node Graph::add(const Op& op, Values inputs) {
   while (!inputs.empty() && !inputs.back()) {
     inputs.pop_back();
   }
+  size_t nesting = data_->nesting;
+  size_t inner_nodes = data_->inner_nodes;
+  for (const Graph* body : subgraphs_of(op)) {
+    nesting = std::max(nesting, body->data_->nesting + 1);
+    inner_nodes += body->nodes().size() + body->data_->inner_nodes;
+  }
+  expect_within(Limit::nesting, nesting, "a subgraph");
+  expect_within(Limit::nodes, nodes().size() + inner_nodes + 1, "the model");
+  data_->nesting = nesting;
+  data_->inner_nodes = inner_nodes;
 
   const Node node(data_.get(), static_cast<uint32_t>(data_->nodes.size()));
   for (const Value input : inputs) {

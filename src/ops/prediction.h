@@ -16,4 +16,7 @@ struct Prediction {
 // Throws where `graph.add(op, inputs)` must.
 Prediction predict(const Graph& graph, const Op& op, const Values& inputs);
 
+// The branches of an If, or the body of a Loop.
+std::vector<const Graph*> subgraphs_of(const Op& op);
+
 }  // namespace trivet

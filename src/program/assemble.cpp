@@ -15,7 +15,7 @@ std::vector<TensorInfo> describe_inputs(const Graph& graph) {
   std::vector<TensorInfo> inputs;
   for (const GraphInput& input : graph.inputs()) {
     inputs.push_back(describe(input.name, input.value.type()));
-    inputs.back().optional = !is_used[input.value.index()] || input.fallback;
+    inputs.back().optional = !is_used[input.value.index()] || input.default_value;
   }
   return inputs;
 }
@@ -98,8 +98,8 @@ class Assembler {
     data_->entry_points.push_back({source.name, describe_inputs(graph), source.outputs});
     Entry entry{.routine = build_routine(graph, Role::main, compilation_)};
     for (const GraphInput& input : graph.inputs()) {
-      entry.fallbacks.push_back(input.fallback ? compilation_.weights.keep(*input.fallback)
-                                               : nullptr);
+      entry.fallbacks.push_back(
+          input.default_value ? compilation_.weights.keep(*input.default_value) : nullptr);
     }
     for (const GraphState& state : graph.states()) {
       const size_t place = entry.states.emplace_back(place_of(state));

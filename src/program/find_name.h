@@ -29,4 +29,10 @@ size_t find_name(const std::vector<Named>& list, std::string_view name, const ch
        names.empty() ? "none" : names);
 }
 
+// An empty name means the first.
+template <class Named>
+size_t find_entry_point(const std::vector<Named>& list, std::string_view name) {
+  return name.empty() ? 0 : find_name(list, name, "entry point");
+}
+
 }  // namespace trivet

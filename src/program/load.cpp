@@ -69,6 +69,10 @@ Program open(const SharedBytes& bytes, const LoadOptions& options) {
 
 }  // namespace
 
+bool is_compiled(const std::filesystem::path& path) {
+  return file::is_program(map_file(path).bytes);
+}
+
 Program load(const std::filesystem::path& path, const LoadOptions& options) {
   const SharedBytes file = map_file(path);
   return with_context([&] { return fmt::format("'{}'", path.string()); },

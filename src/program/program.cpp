@@ -10,7 +10,7 @@ const std::vector<EntryPoint>& Program::entry_points() const {
 }
 
 const EntryPoint& Program::entry_point(std::string_view name) const {
-  return entry_points()[name.empty() ? 0 : find_name(entry_points(), name, "entry point")];
+  return entry_points()[find_entry_point(entry_points(), name)];
 }
 
 const std::vector<TensorInfo>& Program::inputs() const {

@@ -85,9 +85,12 @@ void run_loop(const Instruction& instruction, Frame& body, LoopMemory& memory,
     for (size_t i = 0; i < carried; ++i) {
       result(i) = call.output(1 + i);
     }
+    size_t stacked = 0;
     for (size_t i = 0; i < stacks.size(); ++i) {
       stacks[i].push(call.output(1 + carried + i).tensor);
+      stacked += stacks[i].bytes();
     }
+    workspace.expect_within_budget(0, stacked);
   }
   for (size_t i = 0; i < stacks.size(); ++i) {
     stacks[i].write(body.routine().outputs[1 + carried + i].type, workspace.tensors,

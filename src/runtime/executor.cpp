@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/ctrl_c.h"
 #include "base/error.h"
 #include "program/find_name.h"
 #include "program/reassemble.h"
@@ -99,9 +100,11 @@ struct Executor::Impl {
 
   void run(const EntryPoint& entry_point, const EntryRunner::Request& request,
            const RunOptions& options, const BindingsData* bindings = nullptr) {
-    const Interruption interruption{options.stop, options.deadline};
+    const Interruption interruption{
+        options.stop.stop_possible() ? options.stop : CtrlC::token_of_this_thread(),
+        options.deadline};
     const std::unique_lock lock = interruption.lock(mutex);
-    if (on_device_loss == OnDeviceLoss::use_cpu &&
+    if (on_device_loss == OnDeviceLoss::cpu &&
         workspace.device_statistics().losses > earlier_losses) {
       move_to_cpu();
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/allocate.h"
 #include "base/error.h"
 
 namespace trivet {
@@ -12,6 +13,9 @@ void Stack::push(const Tensor& slice) {
   } else if (slice.shape() != shape_) {
     fail(ErrorCode::bad_argument, "a stacked output changes its shape from {} to {}",
          to_string(shape_), to_string(slice.shape()));
+  }
+  if (const size_t size = bytes_.size() + slice.byte_size(); size > bytes_.capacity()) {
+    expect_room(3 * size);  // the old block, and one of twice its size
   }
   bytes_.insert(bytes_.end(), slice.data(), slice.data() + slice.byte_size());
 }

@@ -13,6 +13,7 @@ class Stack {
  public:
   void push(const Tensor& slice);
   void clear();
+  size_t bytes() const { return bytes_.size(); }
 
   // With no slices to go by, the sizes are those that `type` knows, and 0 for the rest.
   void write(const ValueType& type, TensorPool& pool, Tensor& stacked);

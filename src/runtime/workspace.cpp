@@ -9,6 +9,8 @@
 
 namespace trivet {
 
+constexpr size_t kUsualPlans = 16;
+
 Threads::Threads(int count) : devices_(std::make_shared<DevicePool>()) {
   if (count < 0 || count > kMaxThreads) {
     fail(ErrorCode::bad_argument, "threads must be from 1 to {}, or 0 for all cores, but is {}",
@@ -52,7 +54,7 @@ Workspace::Workspace(const ExecutorOptions& options, std::span<const DeviceChoic
     : threads(options.shared_threads ? *options.shared_threads : Threads(options.threads)),
       arena(options.shared_arena ? *options.shared_arena : Arena()),
       shares_arena(options.shared_arena),
-      plans_per_stage(std::max<size_t>(options.cached_plans, 1)),
+      plans_per_stage(options.cached_plans > 0 ? options.cached_plans : kUsualPlans),
       memory_budget(options.memory_budget),
       observer(options.observer) {
   if (options.threads != 0 && options.threads != threads.count()) {

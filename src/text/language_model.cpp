@@ -57,8 +57,13 @@ struct LanguageModel::Impl {
     bind(wanted_input, std::span(rows).first(count).last(wanted));
     inputs[position_input].tensor.refer_to(DataType::i32, {}, &position);
     executor.run(inputs, outputs, options);
+    const Tensor& logits = outputs.front().tensor;
+    if (std::cmp_not_equal(logits.size(), wanted * vocabulary_size)) {
+      fail(ErrorCode::malformed, "the model gives the logits {} for {} tokens",
+           to_string(logits.shape()), wanted);
+    }
     *cached += count;
-    return outputs.front().tensor.values<float>();
+    return logits.values<float>();
   }
 
   // Brings the cache up to the tokens, and gives the logits of the last `wanted` of those.

@@ -20,15 +20,17 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const std::vector<std::string> kOperators = {"Conv",      "Pool",    "ConvTranspose", "Concat",
-                                             "Reduce",    "MatMul",  "LayerNorm",     "Gather",
-                                             "Softmax",   "Slice"};
+const std::vector<std::string> kOperators = {"Conv",    "Pool",   "ConvTranspose", "Concat",
+                                             "Reduce",  "MatMul", "LayerNorm",     "Gather",
+                                             "Softmax", "Slice"};
 
 // One node of each, called "the Conv" and so on. The first has a ReLU to fuse.
-Graph network(float shift = 0) {
+Graph network(uint32_t product_seed = 100) {
   Graph graph;
   uint32_t seed = 0;
-  const auto weights = [&](const Shape& shape) { return graph.constant(random_tensor(shape, ++seed)); };
+  const auto weights = [&](const Shape& shape) {
+    return graph.constant(random_tensor(shape, ++seed));
+  };
   const auto next_is = [&](const std::string& op) { graph.set_source("the " + op); };
   Value x = graph.input("x", DataType::f32, {1, 10, 10, 4});
   next_is("Conv");
@@ -44,7 +46,7 @@ Graph network(float shift = 0) {
   next_is("Reduce");
   x = reduce(Reduction::mean, x, {1}, false);
   next_is("MatMul");
-  x = matmul(x, graph.constant(random_tensor({16, 12}, 100, DataType::f32, -1, 1 + shift)));
+  x = matmul(x, graph.constant(random_tensor({16, 12}, product_seed)));
   next_is("LayerNorm");
   x = layer_norm(x, weights({12}), weights({12}));
   next_is("Gather");
@@ -59,7 +61,7 @@ Graph network(float shift = 0) {
 std::vector<std::string> faulty_nodes(const Verification& found) {
   std::vector<std::string> names;
   for (const CheckedCommand& command : found.commands) {
-    if (command.is_faulty()) {
+    if (command.faulty()) {
       names.push_back(command.node);
     }
   }
@@ -71,7 +73,8 @@ class PlantedFault : public testing::TestWithParam<std::string> {};
 TEST_P(PlantedFault, IsNamedAndNoOtherNodeIs) {
   const Graph graph = network();
   const std::string backend = add_faulty_backend(GetParam());
-  const Verification found = verify(compile(graph, {.backends = {backend}}), {}, {.source = &graph});
+  const Verification found =
+      verify(compile(graph, {.backends = {backend}}), {}, {.source = &graph});
   ASSERT_THAT(faulty_nodes(found), ElementsAre("the " + GetParam()));
   EXPECT_THAT(found.fault, HasSubstr("'the " + GetParam() + "'"));
 
@@ -152,8 +155,8 @@ TEST(Verify, AnInfinityOfTheModelsOwnIsNoFault) {
 }
 
 TEST(Verify, ACommandThatThrowsIsAtFault) {
-  const std::string backend =
-      add_faulty_backend("Reduce", [](std::span<float>) { throw std::runtime_error("overheated"); });
+  const std::string backend = add_faulty_backend(
+      "Reduce", [](std::span<float>) { throw std::runtime_error("overheated"); });
   const Verification found = verify(compile(network(), {.backends = {backend}}));
   EXPECT_THAT(faulty_nodes(found), ElementsAre("the Reduce"));
   EXPECT_THAT(found.fault, HasSubstr("overheated"));
@@ -181,7 +184,7 @@ TEST(Verify, LooksInsideTheBranchThatRuns) {
 
 // A source with other weights stands for a pass that went wrong.
 TEST(Verify, SaysFromWhereThePassesChangedTheModel) {
-  const Graph other = network(0.5F);
+  const Graph other = network(101);
   const Verification found = verify(compile(network()), {}, {.source = &other});
   EXPECT_THAT(faulty_nodes(found), IsEmpty());
   EXPECT_THAT(found.fault, HasSubstr("passes change output 'y'"));
@@ -203,7 +206,7 @@ TEST(Verify, ProgressRisesToItsTotal) {
   const Graph graph = network();
   std::vector<size_t> left;
   const auto note = [&](size_t done, size_t total) { left.push_back(total - done); };
-  verify(compile(graph), {}, {.source = &graph, .on_progress = note});
+  verify(compile(graph), {}, {.source = &graph, .progress = note});
   EXPECT_GT(left.size(), kOperators.size());
   EXPECT_TRUE(std::ranges::is_sorted(left, std::greater()));
   EXPECT_EQ(left.back(), 0);

@@ -201,7 +201,7 @@ TEST_F(OpenCl, ATileThatDoesNotBuildOrLaunchGivesWayToAnother) {
 
   CompileOptions tuning = options;
   tuning.tune = true;
-  tuning.measuring.on_progress = [&](size_t done, size_t) {
+  tuning.measuring.progress = [&](size_t done, size_t) {
     driver.failing = done == 3 ? "clEnqueueNDRangeKernel" : "";
     driver.failure = CL_OUT_OF_RESOURCES;
     driver.passes = 0;
@@ -211,7 +211,7 @@ TEST_F(OpenCl, ATileThatDoesNotBuildOrLaunchGivesWayToAnother) {
 }
 
 TEST_F(OpenCl, ALostDeviceCanGiveWayToTheCpu) {
-  Executor executor(program, {.on_device_loss = OnDeviceLoss::use_cpu});
+  Executor executor(program, {.on_device_loss = OnDeviceLoss::cpu});
   driver.failing = "clWaitForEvents";
   EXPECT_TRUE(fails([&] { executor.run(rows(40)); }, ErrorCode::device_lost,
                     "device 'opencl', partition 0"));
@@ -266,7 +266,7 @@ TEST_F(OpenCl, ATunedFileBuildsNothingOnItsDevice) {
   std::vector<size_t> steps;
   CompileOptions tuning = options;
   tuning.tune = true;
-  tuning.measuring = {.inputs = rows(40), .on_progress = [&](size_t done, size_t total) {
+  tuning.measuring = {.sample_inputs = rows(40), .progress = [&](size_t done, size_t total) {
                         steps.push_back(total - done);
                       }};
   const std::vector<std::byte> file = compile(graph, tuning).to_bytes();
@@ -289,7 +289,7 @@ TEST_F(OpenCl, ATunedFileBuildsNothingOnItsDevice) {
   EXPECT_TRUE(is_right(refused));
   EXPECT_EQ(refused.statistics().devices.builds, 1);
 
-  tuning.measuring = {.inputs = rows(1)};
+  tuning.measuring = {.sample_inputs = rows(1)};
   const std::vector<std::byte> twice = compile(file, tuning).to_bytes();
   driver.pretend<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 79);
   Executor both(load(twice));

@@ -39,7 +39,7 @@ class CApplication : public testing::Test {
   void open(const Graph& graph = accumulating(), const trivet_executor_options* options = nullptr,
             const char* backend = "cpu") {
     const std::vector<std::byte> file = compile(graph, {.backends = {backend, "cpu"}}).to_bytes();
-    EXPECT_OK(trivet_load_memory(file.data(), file.size(), 0, &program));
+    EXPECT_OK(trivet_load_memory(file.data(), file.size(), nullptr, &program));
     EXPECT_OK(trivet_executor_create(program, options, &executor));
     EXPECT_OK(trivet_bindings_create(program, nullptr, &bindings));
     EXPECT_OK(trivet_bind_input(bindings, &input));
@@ -165,7 +165,7 @@ TEST_F(CApplication, StreamsImages) {
   const auto source = [](void* user, trivet_frame* frame) {
     auto& own = *static_cast<Camera*>(user);
     const std::vector<uint8_t> pixels(16, ++own.frames);
-    const trivet_image image = {TRIVET_GREY, 4, 4, pixels.data(), pixels.size()};
+    const trivet_image image = {TRIVET_PIXEL_GREY, 4, 4, pixels.data(), pixels.size()};
     trivet_tensor described{};
     void* data = nullptr;
     size_t bytes = 0;

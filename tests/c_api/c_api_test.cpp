@@ -52,7 +52,7 @@ testing::AssertionResult is_refused(trivet_status status, trivet_status code, co
 class CApi : public testing::Test {
  public:
   void SetUp() override {
-    ASSERT_EQ(trivet_load_memory(file.data(), file.size(), 0, &program), TRIVET_OK);
+    ASSERT_EQ(trivet_load_memory(file.data(), file.size(), nullptr, &program), TRIVET_OK);
     ASSERT_EQ(trivet_executor_create(program, nullptr, &executor), TRIVET_OK);
     ASSERT_EQ(trivet_outputs_create(&outputs), TRIVET_OK);
   }
@@ -167,7 +167,7 @@ TEST_F(CApi, NullIsRefusedOrGivesNothing) {
   EXPECT_TRUE(is_refused(trivet_executor_create(nullptr, nullptr, &none), TRIVET_BAD_ARGUMENT,
                          "'program' is null"));
   EXPECT_EQ(none, nullptr);
-  EXPECT_TRUE(is_refused(trivet_load_file("x", 0, nullptr), TRIVET_BAD_ARGUMENT, "is null"));
+  EXPECT_TRUE(is_refused(trivet_load_file("x", nullptr, nullptr), TRIVET_BAD_ARGUMENT, "is null"));
   EXPECT_TRUE(is_refused(trivet_executor_reset(nullptr, nullptr), TRIVET_BAD_ARGUMENT, "is null"));
   EXPECT_EQ(trivet_program_input(nullptr, nullptr, 0), nullptr);
   EXPECT_EQ(trivet_program_metadata(program, nullptr), nullptr);
@@ -175,7 +175,7 @@ TEST_F(CApi, NullIsRefusedOrGivesNothing) {
 
 TEST_F(CApi, EachThreadHasItsOwnLastError) {
   trivet_program* none = nullptr;
-  EXPECT_EQ(trivet_load_memory(file.data(), 100, 0, &none), TRIVET_MALFORMED);
+  EXPECT_EQ(trivet_load_memory(file.data(), 100, nullptr, &none), TRIVET_MALFORMED);
   std::thread([] {
     EXPECT_STREQ(trivet_last_error(), "");
     trivet_executor_reset(nullptr, nullptr);
@@ -230,8 +230,10 @@ TEST_F(CApi, PlacesNodesOnADeviceThatACommandReaches) {
   ASSERT_EQ(trivet_program_save_file(program, path.c_str()), TRIVET_OK);
   trivet_program* loaded = nullptr;
   command = "false";
-  EXPECT_TRUE(is_refused(trivet_load_file_for_device(path.c_str(), 0, &command, 1, &loaded),
-                         TRIVET_DEVICE_LOST, "exited with status 1"));
+  const trivet_load_options loading = {
+      .size = sizeof(loading), .device_command = &command, .device_argument_count = 1};
+  EXPECT_TRUE(is_refused(trivet_load_file(path.c_str(), &loading, &loaded), TRIVET_DEVICE_LOST,
+                         "exited with status 1"));
   std::filesystem::remove(path);
 }
 
@@ -246,14 +248,15 @@ TEST_F(CApi, CompilesSavesAndLoadsFiles) {
   ASSERT_EQ(trivet_program_save_file(other, path.c_str()), TRIVET_OK);
   trivet_program_free(other);
 
-  ASSERT_EQ(trivet_load_file(path.c_str(), TRIVET_LOAD_COPY | TRIVET_LOAD_CHECK_WEIGHTS, &other),
-            TRIVET_OK);
+  const trivet_load_options loading = {
+      .size = sizeof(loading), .copy = true, .check_weights = true};
+  ASSERT_EQ(trivet_load_file(path.c_str(), &loading, &other), TRIVET_OK);
   EXPECT_STREQ(trivet_program_placement(other, 0)->backend, "reference");
   EXPECT_STREQ(trivet_program_instruction_set(other), "plain");
   trivet_program_free(other);
   std::filesystem::remove(path);
-  EXPECT_TRUE(
-      is_refused(trivet_load_file(path.c_str(), 0, &other), TRIVET_BAD_ARGUMENT, "No such file"));
+  EXPECT_TRUE(is_refused(trivet_load_file(path.c_str(), nullptr, &other), TRIVET_BAD_ARGUMENT,
+                         "No such file"));
 }
 
 }  // namespace

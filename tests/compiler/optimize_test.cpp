@@ -29,7 +29,7 @@ TEST_F(Optimize, KeepsInputsOutputsStatesAndMetadata) {
   EXPECT_EQ(optimized({relu(sum), x * 1}), "Binary Unary");
 
   ASSERT_EQ(result.inputs().size(), 2);
-  EXPECT_TRUE(result.inputs()[0].fallback.has_value());
+  EXPECT_TRUE(result.inputs()[0].default_value.has_value());
   EXPECT_EQ(result.outputs().at(1).value, result.inputs()[1].value);
   EXPECT_EQ(result.states().at(0).next, result.nodes().at(0).output());
   EXPECT_EQ(result.metadata(), graph.metadata());

@@ -35,7 +35,7 @@ TEST(PictureInput, IsFromZeroToOneForFloats) {
 }
 
 TEST(PictureInput, IsNormalisedInTheModelsOrderOfChannels) {
-  const ImageOptions options{.scale = 2, .mean = {4, 2, 0}, .deviation = {2}, .bgr = true};
+  const ImageOptions options{.scale = 2, .mean = {4, 2, 0}, .std = {2}, .bgr = true};
   EXPECT_TRUE(matches(input(f32, {1, 2, 3}, options),
                       Tensor::from<float>({1, 2, 3}, {100, 50, 0, 253, 203, 153})));
 }
@@ -58,7 +58,7 @@ TEST(PictureInput, IsRefusedByInputsThatAreNotPictures) {
 
 TEST(PictureInput, RefusesOptionsThatDoNotFit) {
   EXPECT_TRUE(refused(f32, {1, 2, 3}, "2 means", {.mean = {1, 2}}));
-  EXPECT_TRUE(refused(f32, {1, 2, 3}, "cannot be 0", {.deviation = {1, 0, 1}}));
+  EXPECT_TRUE(refused(f32, {1, 2, 3}, "cannot be 0", {.std = {1, 0, 1}}));
   EXPECT_TRUE(refused(i8, {1, 2, 3}, "153"));
   EXPECT_EQ(input(i8, {1, 2, 3}, {.mean = {128}}).values<int8_t>()[5], 127);
 }

@@ -58,13 +58,14 @@ def test_colour_becomes_grey_and_alpha_reaches_four_channels():
     assert_array_equal(pixels("x.png", shape=[24, 40, 4]), picture)
 
 
+@pytest.mark.parametrize("name", ["x.jpg", "x.png"])
 @pytest.mark.parametrize("orientation", range(10))
-def test_is_turned_upright(orientation):
+def test_is_turned_upright(orientation, name):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
-    noise().save("x.jpg", exif=exif)
-    expected = ImageOps.exif_transpose(Image.open("x.jpg"))
-    assert_allclose(pixels("x.jpg"), expected, atol=JPEG_LEVELS)
+    noise().save(name, exif=exif)
+    expected = ImageOps.exif_transpose(Image.open(name))
+    assert_allclose(pixels(name), expected, atol=JPEG_LEVELS)
 
 
 @pytest.mark.parametrize("own", [(160, 96), (18, 31), (1, 1), (3000, 2)])

@@ -83,7 +83,7 @@ def test_the_ratios_are_those_of_the_program():
     x = np.concatenate([sample["x"] for sample in SAMPLES])
     ratio = decibels(first_output(quantized.program, {"x": x}), x @ random(16, 32))
     assert ratio > 35
-    assert quantized.output_snr["y"] == pytest.approx(ratio, abs=0.01)
+    assert quantized.outputs[0].snr == pytest.approx(ratio, abs=0.01)
     assert quantized.layers[0].snr == pytest.approx(ratio, abs=0.01)
 
 
@@ -140,7 +140,7 @@ def test_the_worst_layer_can_stay_in_floats(choice):
     kept = trivet.quantize(with_a_noisy_layer(), SAMPLES, **choice)
     assert [layer.quantized for layer in kept.layers] == [True, False, True]
     assert operators(kept.program).count("MatMul") == 1
-    assert kept.output_snr["y"] > trivet.quantize(with_a_noisy_layer(), SAMPLES).output_snr["y"] + 15
+    assert kept.outputs[0].snr > trivet.quantize(with_a_noisy_layer(), SAMPLES).outputs[0].snr + 15
 
 
 def test_without_calibration_the_command_warns():
@@ -160,7 +160,7 @@ def test_a_generator_will_do_and_progress_ends_at_its_total():
 def test_what_cannot_be_quantized_is_refused():
     Path("samples").mkdir()
     start = ["quantize", save(perceptron()), "--calibration", "samples", "-o"]
-    assert_refused(*start, "out.trivet", saying=["samples"])
+    assert_refused(*start, "out.trivet", saying=["no files"])
     np.save("samples/good.npy", SAMPLES[0]["x"])
     assert_refused(*start, "model.onnx", saying=["would be lost"])
     assert_refused(*start, "out.trivet", "--keep-float", "nowhere", saying=["'nowhere'"])

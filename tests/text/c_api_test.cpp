@@ -17,7 +17,7 @@ class CLanguageModel : public testing::Test {
   void SetUp() override {
     const std::vector<std::byte> file = toy_program({"▁a", "▁b", "▁c"}).to_bytes();
     trivet_program* program = nullptr;
-    ASSERT_EQ(trivet_load_memory(file.data(), file.size(), 0, &program), TRIVET_OK);
+    ASSERT_EQ(trivet_load_memory(file.data(), file.size(), nullptr, &program), TRIVET_OK);
     ASSERT_EQ(trivet_language_model_create(program, 8, nullptr, &model), TRIVET_OK);
     ASSERT_EQ(trivet_language_model_tokenizer(model, &tokenizer), TRIVET_OK);
     trivet_program_free(program);
@@ -36,16 +36,20 @@ TEST_F(CLanguageModel, EncodesAndDecodesIntoArraysThatFit) {
   constexpr uint32_t kFlags = TRIVET_TEXT_BOS | TRIVET_TEXT_CONTROL;
   std::array<int32_t, 4> tokens{};
   size_t count = 0;
-  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, nullptr, 0, &count), TRIVET_OK);
+  EXPECT_EQ(trivet_tokenizer_encode(tokenizer, "a b</s>", 7, kFlags, nullptr, 0, &count),
+            TRIVET_OK);
   EXPECT_EQ(count, 4);
-  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 3, &count), TRIVET_LIMIT);
-  EXPECT_EQ(trivet_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 4, &count), TRIVET_OK);
+  EXPECT_EQ(trivet_tokenizer_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 3, &count),
+            TRIVET_LIMIT);
+  EXPECT_EQ(trivet_tokenizer_encode(tokenizer, "a b</s>", 7, kFlags, tokens.data(), 4, &count),
+            TRIVET_OK);
   EXPECT_THAT(tokens, ElementsAre(kBos, kFirstWord, kFirstWord + 1, kEos));
-  EXPECT_TRUE(trivet_ends_generation(tokenizer, kEos));
-  EXPECT_FALSE(trivet_ends_generation(tokenizer, -1));
+  EXPECT_TRUE(trivet_tokenizer_ends_generation(tokenizer, kEos));
+  EXPECT_FALSE(trivet_tokenizer_ends_generation(tokenizer, -1));
 
   std::string text(8, '.');
-  EXPECT_EQ(trivet_decode(tokenizer, tokens.data(), 4, 0, text.data(), 8, &count), TRIVET_OK);
+  EXPECT_EQ(trivet_tokenizer_decode(tokenizer, tokens.data(), 4, 0, text.data(), 8, &count),
+            TRIVET_OK);
   EXPECT_EQ(text.substr(0, count), "a b");
 }
 
@@ -74,12 +78,12 @@ TEST_F(CLanguageModel, GeneratesAfterItsHandleIsFreed) {
 
   const trivet_generation_state* state = trivet_generation_get_state(generation);
   std::vector<std::string> pieces;
-  while (state->finish == TRIVET_UNFINISHED && trivet_generation_step(generation) == TRIVET_OK) {
+  while (state->finish == TRIVET_FINISH_NONE && trivet_generation_step(generation) == TRIVET_OK) {
     pieces.emplace_back(state->piece, state->piece_bytes);
   }
   EXPECT_THAT(pieces, ElementsAre("a", " b", " ", ""));
   EXPECT_EQ(std::string(state->text, state->text_bytes), "a b ");
-  EXPECT_EQ(state->finish, TRIVET_STOP_STRING);
+  EXPECT_EQ(state->finish, TRIVET_FINISH_STOP_STRING);
   EXPECT_EQ(state->token_count, 4);
   trivet_generation_free(generation);
 }
@@ -95,7 +99,7 @@ TEST_F(CLanguageModel, MeasuresPerplexity) {
 
 TEST_F(CLanguageModel, RefusesNull) {
   size_t count = 0;
-  EXPECT_EQ(trivet_encode(nullptr, "", 0, 0, nullptr, 0, &count), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_tokenizer_encode(nullptr, "", 0, 0, nullptr, 0, &count), TRIVET_BAD_ARGUMENT);
   EXPECT_EQ(trivet_language_model_feed(model, nullptr, 1, 1, nullptr), TRIVET_BAD_ARGUMENT);
   EXPECT_EQ(trivet_generation_step(nullptr), TRIVET_BAD_ARGUMENT);
   EXPECT_EQ(trivet_tokenizer_load(nullptr, nullptr), TRIVET_BAD_ARGUMENT);

@@ -72,16 +72,16 @@ void Calibrator::for_each_sample(const Program& program,
   const size_t count = std::max<size_t>(calibration_.count, 1);
   const size_t passes = options_.ranges == RangeMethod::minmax ? 3 : 4;
   for (size_t i = 0; i < count; ++i) {
-    if (options_.on_progress && done_ == 0) {
-      options_.on_progress(0, passes * count);
+    if (options_.progress && done_ == 0) {
+      options_.progress(0, passes * count);
     }
     const NamedTensors inputs =
         calibration_.count > 0 ? calibration_.sample(i) : complete_inputs(program, 0, {});
     with_context([&] { return fmt::format("calibration sample {} of {}", i + 1, count); },
                  [&] { use(inputs); });
     ++done_;
-    if (options_.on_progress) {
-      options_.on_progress(done_, passes * count);
+    if (options_.progress) {
+      options_.progress(done_, passes * count);
     }
   }
 }

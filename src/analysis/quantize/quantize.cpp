@@ -83,8 +83,8 @@ QuantizedModel quantize_graph(const Graph& source, const Calibration& calibratio
 
 }  // namespace
 
-QuantizedModel quantize_model(const Graph& graph, const Calibration& calibration,
-                              const QuantizeOptions& options) {
+QuantizedModel quantize(const Graph& graph, const Calibration& calibration,
+                        const QuantizeOptions& options) {
   return with_memory_limit([&] {
     return quantize_graph(graph, calibration, options, [&](const Graph& quantized) {
       return compile(quantized, options.compile);
@@ -92,14 +92,12 @@ QuantizedModel quantize_model(const Graph& graph, const Calibration& calibration
   });
 }
 
-QuantizedModel quantize_model(NamedGraphs graphs, const Calibration& calibration,
-                              const QuantizeOptions& options) {
+QuantizedModel quantize(NamedGraphs graphs, const Calibration& calibration,
+                        const QuantizeOptions& options) {
   if (graphs.empty()) {
     fail(ErrorCode::bad_argument, "there are no entry points");
   }
-  Graph& chosen =
-      graphs[options.entry_point ? find_name(graphs, *options.entry_point, "entry point") : 0]
-          .graph;
+  Graph& chosen = graphs[find_entry_point(graphs, options.entry_point)].graph;
   return with_memory_limit([&] {
     return quantize_graph(chosen, calibration, options, [&](Graph quantized) {
       chosen = std::move(quantized);

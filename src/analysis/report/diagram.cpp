@@ -5,7 +5,7 @@
 #include "base/child_process.h"
 #include "base/error.h"
 #include "ops/op_kind.h"
-#include "trivet/operators/control.h"
+#include "ops/prediction.h"
 
 namespace trivet {
 namespace {
@@ -24,14 +24,6 @@ std::vector<size_t> makers_of(const Values& values, const Makers& makers) {
   return found;
 }
 
-std::vector<const Graph*> bodies_of(const Op& op) {
-  if (const auto* choice = op.as<op::If>()) {
-    return {choice->then_branch.get(), choice->else_branch.get()};
-  }
-  const auto* loop = op.as<op::Loop>();
-  return loop != nullptr ? std::vector{loop->body.get()} : std::vector<const Graph*>();
-}
-
 void add_nodes(const Graph& graph, const NodeRecords& records, Makers& makers,
                std::vector<Vertex>& vertices) {
   for (const Node node : graph.nodes()) {
@@ -47,7 +39,7 @@ void add_nodes(const Graph& graph, const NodeRecords& records, Makers& makers,
     for (const Value value : node.outputs()) {
       makers[value.index()] = number;
     }
-    for (const Graph* body : bodies_of(node.op())) {
+    for (const Graph* body : subgraphs_of(node.op())) {
       Makers inner(body->value_count());
       for (const GraphInput& input : body->inputs()) {
         inner[input.value.index()] = number;

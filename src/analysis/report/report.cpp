@@ -46,8 +46,7 @@ class Page {
     Blueprint blueprint = read_blueprint(program);
     Weights weights(Weights::Source::lasting);
     assemble(blueprint, weights);
-    const size_t entry =
-        options.entry_point ? find_name(blueprint.entries, *options.entry_point, "entry point") : 0;
+    const size_t entry = find_entry_point(blueprint.entries, options.entry_point);
     vertices_ = draw(*blueprint.entries[entry].graph, blueprint.records);
     works_.resize(vertices_.size());
     for (size_t number = 0; number < vertices_.size(); ++number) {
@@ -125,7 +124,7 @@ class Page {
                            ? Json()
                            : Json::object({{"own", work.check->own_error},
                                            {"accumulated", work.check->accumulated_error},
-                                           {"faulty", work.check->is_faulty()}});
+                                           {"faulty", work.check->faulty()}});
     return Json::object({{"name", printable(vertex.name)},
                          {"op", vertex.op},
                          {"type", printable(vertex.type)},

@@ -153,10 +153,10 @@ void CommandCheck::check(const Piece& piece, Scope& scope) {
   }
   CheckedCommand whole = check_alone(piece, scope);
   std::vector<CheckedCommand> parts;
-  for (size_t i = 0; whole.is_faulty() && piece.nodes.size() > 1 && i < piece.nodes.size(); ++i) {
+  for (size_t i = 0; whole.faulty() && piece.nodes.size() > 1 && i < piece.nodes.size(); ++i) {
     parts.push_back(check_alone({{piece.nodes[i]}}, scope));
   }
-  if (std::ranges::none_of(parts, &CheckedCommand::is_faulty)) {
+  if (std::ranges::none_of(parts, &CheckedCommand::faulty)) {
     return add(std::move(whole), piece, scope);
   }
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -189,7 +189,7 @@ void CommandCheck::add(CheckedCommand command, const Piece& piece, Scope& scope)
       found_.first_infinity = {number, summarize(scope.reference(result).tensor).has_infinity};
     }
   }
-  if (command.is_faulty() && !found_.first_faulty) {
+  if (command.faulty() && !found_.first_faulty) {
     found_.first_faulty = number;
     try {
       found_.reproducer = context_.runner.make_reproducer(piece, std::ref(scope.reference));

@@ -16,8 +16,6 @@ class LiveValues {
 
   bool is_needed(Node node) const { return uses_.is_live(node); }
 
-  bool has(Value value) const { return data_[value.index()].has_value(); }
-
   // A constant is read when it is first asked for.
   const Datum& operator()(Value value);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/ctrl_c.h"
 #include "program/routine_builder.h"
 #include "runtime/frame.h"
 #include "trivet/operators/shape.h"
@@ -104,7 +105,9 @@ Values Piece::results() const {
 }
 
 PieceRunner::PieceRunner(Blueprint& blueprint, const ProgramData& data, const Threads& threads)
-    : blueprint_(blueprint), data_(data), workspace_({.shared_threads = threads}, data.devices) {}
+    : blueprint_(blueprint), data_(data), workspace_({.shared_threads = threads}, data.devices) {
+  workspace_.interruption.stop = CtrlC::token_of_this_thread();
+}
 
 std::vector<Datum> PieceRunner::run(const Piece& piece, const Reader& read) {
   const CutOut cut(piece, read);

@@ -39,9 +39,7 @@ class Verifier {
   Verifier(const Program& program, const NamedTensors& inputs, const VerifyOptions& options)
       : program_(program),
         options_(options),
-        entry_(options.entry_point
-                   ? find_name(program.entry_points(), *options.entry_point, "entry point")
-                   : 0),
+        entry_(find_entry_point(program.entry_points(), options.entry_point)),
         inputs_(complete_inputs(program, entry_, inputs)),
         blueprint_(read_blueprint(program)),
         graph_(*blueprint_.entries[entry_].graph),
@@ -96,8 +94,8 @@ class Verifier {
 
  private:
   void advance_to(size_t done) {
-    if (options_.on_progress && (done == 0 || done != done_)) {
-      options_.on_progress(done, total_);
+    if (options_.progress && (done == 0 || done != done_)) {
+      options_.progress(done, total_);
     }
     done_ = done;
   }
@@ -120,7 +118,7 @@ class Verifier {
     for (const GraphInput& input : graph_.inputs()) {
       const auto given = std::ranges::find(inputs_, input.name, &NamedTensor::name);
       operands_.push_back({given != inputs_.end() ? given->tensor.clone()
-                           : input.fallback       ? *input.fallback->detached()
+                           : input.default_value  ? *input.default_value->detached()
                                                   : Tensor()});
     }
     for (const GraphState& state : graph_.states()) {

@@ -56,7 +56,7 @@ class Placement {
     Weights weights(Weights::Source::transient);
     const Assembly assembly = assemble(first, weights);
     nodes_ = assembly.nodes;
-    samples_.emplace(Program(assembly.data), base_.options.measuring.inputs);
+    samples_.emplace(Program(assembly.data), base_.options.measuring.sample_inputs);
   }
 
   void place(Blueprint& blueprint) {
@@ -87,8 +87,8 @@ class Placement {
   };
 
   void report_progress() {
-    if (const auto& on_progress = base_.options.measuring.on_progress) {
-      on_progress(steps_done_++, base_.options.backends.size() + 1);
+    if (const auto& progress = base_.options.measuring.progress) {
+      progress(steps_done_++, base_.options.backends.size() + 1);
     }
   }
 
@@ -138,7 +138,7 @@ class Placement {
   }
 
   double time(const Program& program) const {
-    return samples_->seconds(program, {.threads = base_.options.measuring.threads});
+    return samples_->seconds(program, {.threads = base_.options.measuring.sample_threads});
   }
 
   // One that seems to win must do so again, in turns with the best so far.

@@ -67,7 +67,7 @@ void Timings::measure(Blueprint blueprint, const Samples& samples) {
   const Assembly assembly = assemble(blueprint, weights);
   Stopwatch stopwatch(assembly.nodes.size());
   samples.run(Program(assembly.data),
-              {.threads = blueprint.options.measuring.threads, .observer = &stopwatch},
+              {.threads = blueprint.options.measuring.sample_threads, .observer = &stopwatch},
               [&](const Samples::Round& round) { stopwatch.time(round); });
   for (const Node node : assembly.nodes) {
     const NodeRecord& record = blueprint.records.at(&node.op());

@@ -16,12 +16,11 @@ bool tune(Blueprint& blueprint) {
   }
 
   // Executors that share these threads get the devices that are held here.
-  const Threads threads(measuring.threads);
+  const Threads threads(measuring.sample_threads);
   const std::vector<OpenDevice> devices = threads.devices().open(choices, threads.count());
-  const Samples samples(program, measuring.inputs);
+  const Samples samples(program, measuring.sample_inputs);
   const auto run = [&] { samples.seconds(program, {.shared_threads = threads}); };
-  const ProgressHandler progress =
-      measuring.on_progress ? measuring.on_progress : [](size_t, size_t) {};
+  const ProgressHandler progress = measuring.progress ? measuring.progress : [](size_t, size_t) {};
   Tunings tunings = blueprint.tunings != nullptr ? *blueprint.tunings : Tunings();
   for (size_t i = 0; i < choices.size(); ++i) {
     if (has_choices(choices[i])) {

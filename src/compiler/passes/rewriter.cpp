@@ -9,7 +9,7 @@ namespace trivet::passes {
 Rewriter::Rewriter(const Graph& from, Graph& to)
     : from_(from), to_(to), replacements_(from.value_count()) {
   for (const GraphInput& input : from.inputs()) {
-    set(input.value, to.input(input.name, input.value.type(), input.fallback));
+    set(input.value, to.input(input.name, input.value.type(), input.default_value));
   }
   for (const GraphState& state : from.states()) {
     set(state.value, to.state(state.name, state.initial, state.value.shape()));

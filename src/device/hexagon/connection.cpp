@@ -2,6 +2,7 @@
 
 #include "device/hexagon/linux.h"
 #include "device/hexagon/system.h"
+#include "device/move_all.h"
 
 namespace trivet::device::hexagon {
 namespace {
@@ -82,18 +83,8 @@ uint64_t size_of_file(int descriptor) {
   return result == 0 ? status.bytes : 0;
 }
 
-// Calls `move` on what is left, until nothing is or the stream has ended.
-template <class Bytes, class Move>
-bool move_all(Bytes bytes, const Move& move) {
-  while (!bytes.empty()) {
-    const int32_t count = move(bytes);
-    if (count > 0) {
-      bytes = bytes.subspan(count);
-    } else if (count != kInterrupted) {
-      return false;
-    }
-  }
-  return true;
+bool was_interrupted(int32_t status) {
+  return status == kInterrupted;
 }
 
 // The process that made the socket, or 0 if there is none to be seen.
@@ -149,12 +140,13 @@ int32_t Connection::receive_some(std::span<std::byte> bytes) {
 }
 
 bool Connection::receive(std::span<std::byte> bytes) {
-  return move_all(bytes, [this](auto left) { return receive_some(left); });
+  return move_all(bytes, [this](auto left) { return receive_some(left); }, was_interrupted);
 }
 
 bool Connection::send(std::span<const std::byte> bytes) {
   return move_all(
-      bytes, [](auto left) { return system_call(Call::write, kOutput, left.data(), left.size()); });
+      bytes, [](auto left) { return system_call(Call::write, kOutput, left.data(), left.size()); },
+      was_interrupted);
 }
 
 bool Connection::has_input() {

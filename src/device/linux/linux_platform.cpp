@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "device/move_all.h"
 #include "simd/target.h"
 #include "trivet/error.h"
 
@@ -33,17 +34,8 @@ std::byte* map_zeros(size_t bytes, int flags) {
   return map_memory(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 }
 
-// Calls `move` on what is left, until nothing is or the stream has ended.
-template <class Bytes, class Move>
-bool move_all(Bytes bytes, const Move& move) {
-  while (!bytes.empty()) {
-    const int64_t count = move(bytes);
-    if (count == 0 || (count < 0 && errno != EINTR)) {
-      return false;
-    }
-    bytes = bytes.subspan(std::max<int64_t>(count, 0));
-  }
-  return true;
+bool was_interrupted(int64_t status) {
+  return status < 0 && errno == EINTR;
 }
 
 bool is_socket(int descriptor) {
@@ -82,12 +74,14 @@ bool LinuxPlatform::receive(std::span<std::byte> bytes) {
       std::this_thread::yield();
     }
   }
-  return move_all(bytes, [this](auto left) { return receive_some(left); });
+  return move_all(bytes, [this](auto left) { return receive_some(left); }, was_interrupted);
 }
 
 bool LinuxPlatform::send(std::span<const std::byte> bytes) {
   has_replied_ = true;
-  return move_all(bytes, [](auto left) { return write(STDOUT_FILENO, left.data(), left.size()); });
+  return move_all(
+      bytes, [](auto left) { return write(STDOUT_FILENO, left.data(), left.size()); },
+      was_interrupted);
 }
 
 bool LinuxPlatform::has_input() {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <set>
 
+#include "base/failed_download.h"
 #include "base/integer.h"
 #include "base/utf8.h"
 
@@ -182,7 +183,9 @@ void File::add_other_parts(const std::optional<std::filesystem::path>& path) {
     const std::string name = prefix + part_suffix(index, count);
     with_context([&] { return fmt::format("part {} of {}", index + 1, count); },
                  [&] {
-                   const File part(map_file(name));
+                   const SharedBytes bytes = map_file(name);
+                   refuse_failed_download(bytes.bytes);
+                   const File part(bytes);
                    if (part.integer("split.no") != index || part.integer("split.count") != count) {
                      fail(ErrorCode::malformed, "'{}' holds another part", name);
                    }

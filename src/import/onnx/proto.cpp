@@ -4,6 +4,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "import/onnx/order.h"
 
 namespace trivet::onnx {
@@ -277,13 +278,12 @@ NodeProto read_node(std::string_view message, int depth) {
 }
 
 GraphProto read_graph(std::string_view message, int depth) {
-  if (depth > kMaxNesting) {
-    fail(ErrorCode::limit, "subgraphs are nested more than {} deep", kMaxNesting);
-  }
+  expect_within(Limit::nesting, depth, "a subgraph");
   GraphProto graph;
   for (Fields field(message); field.next();) {
     switch (field.key()) {
       case delimited(1):
+        expect_within(Limit::nodes, graph.nodes.size() + 1, "the model");
         graph.nodes.push_back(read_node(field.bytes(), depth));
         break;
       case delimited(5):

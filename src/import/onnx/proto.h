@@ -14,9 +14,6 @@
 
 namespace trivet::onnx {
 
-// How deep subgraphs and function calls may nest.
-inline constexpr int kMaxNesting = 64;
-
 using Properties = std::map<std::string_view, std::string_view>;
 // By domain, the default one being "".
 using Opsets = std::map<std::string_view, int64_t>;

@@ -1,14 +1,12 @@
 #include "import/onnx/scope.h"
 
+#include "base/limits.h"
 #include "import/onnx/table.h"
 #include "import/onnx/types.h"
 #include "ops/custom.h"
 
 namespace trivet::onnx {
 namespace {
-
-// Functions that call others can make a small file stand for any number of nodes.
-constexpr size_t kMaxNodes = 2'000'000;
 
 std::string_view node_name(const NodeProto& node) {
   if (!node.name.empty()) {
@@ -60,9 +58,7 @@ Items apply_lowering(const Lowering& lowering, Call& call) {
 Scope::Scope(Import& import, const Frame& frame, const GraphProto& graph, Region& region,
              const Scope* outer, int depth)
     : import_(import), frame_(frame), graph_(graph), region_(region), outer_(outer), depth_(depth) {
-  if (depth > kMaxNesting) {
-    fail(ErrorCode::limit, "subgraphs and functions are nested more than {} deep", kMaxNesting);
-  }
+  expect_within(Limit::nesting, depth, "a subgraph or a function");
 }
 
 Items Scope::lower(const Items& inputs) {
@@ -136,9 +132,8 @@ void Scope::define_initializers() {
 }
 
 void Scope::lower_node(const NodeProto& node) {
-  if (++import_.nodes_lowered > kMaxNodes) {
-    fail(ErrorCode::limit, "the model expands to more than {} nodes", kMaxNodes);
-  }
+  // Functions that call others can make a small file stand for any number of nodes.
+  expect_within(Limit::nodes, ++import_.nodes_lowered, "the model");
   const std::string name = frame_.prefix + std::string(node_name(node));
   region_.set_source(name);
   Call call(*this, node);

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/elements.h"
+#include "base/failed_download.h"
 #include "base/integer.h"
 #include "import/onnx/types.h"
 
@@ -45,7 +46,8 @@ Constant widen(const SharedBytes& packed, ElementType type, const Shape& shape) 
 
 // Row-major positions, from `count` of them or from as many rows of coordinates.
 std::vector<int64_t> sparse_positions(const Tensor& indices, int64_t count, const Shape& shape) {
-  const Shape extents = indices.rank() == 2 ? shape : Shape{element_count(shape)};
+  const int64_t size = element_count(shape);
+  const Shape extents = indices.rank() == 2 ? shape : Shape{size};
   if (indices.size() != checked_multiply(count, std::ssize(extents))) {
     fail(ErrorCode::malformed, "it has {} values, but indices of shape {}", count,
          to_string(indices.shape()));
@@ -67,7 +69,8 @@ Constant about_tensor(std::string_view name, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    fail(ErrorCode::malformed, "tensor '{}': {}", name, error.what());
+    fail(error.code() == ErrorCode::limit ? error.code() : ErrorCode::malformed, "tensor '{}': {}",
+         name, error.what());
   }
 }
 
@@ -147,7 +150,15 @@ const SharedBytes& WeightReader::external_file(std::string_view location) {
     fail(ErrorCode::malformed, "its data is in '{}', so the model must be given by its path",
          location);
   }
-  return files_[location] = map_file(*folder_ / location);
+  if (std::error_code ignored; !exists(*folder_ / location, ignored)) {
+    fail(ErrorCode::malformed,
+         "its external data is missing: put '{}', which was saved with the model, beside it",
+         location);
+  }
+  const SharedBytes file = map_file(*folder_ / location);
+  with_context([&] { return fmt::format("its external data '{}'", location); },
+               [&] { refuse_failed_download(file.bytes); });
+  return files_[location] = file;
 }
 
 }  // namespace trivet::onnx

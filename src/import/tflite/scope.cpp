@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "import/tflite/table.h"
 
 namespace trivet::tflite {
 namespace {
 
-constexpr int kMaxNesting = 32;
-// Subgraphs that call others can make a small file stand for any number of nodes.
-constexpr size_t kMaxOperands = 2'000'000;
+// So many operands count as a node.
+constexpr size_t kOperandsInANode = 4;
 
 Items apply_lowering(const Lowering& lowering, Call& call) {
   Items results = lowering.lower(call);
@@ -42,9 +42,7 @@ Scope::Scope(Import& import, int64_t subgraph, Region& region, const Scope* call
     if (outer->index_ == subgraph) {
       fail(ErrorCode::malformed, "subgraph {} calls itself", subgraph);
     }
-    if (++depth > kMaxNesting) {
-      fail(ErrorCode::limit, "subgraphs are nested more than {} deep", kMaxNesting);
-    }
+    expect_within(Limit::nesting, ++depth, "a subgraph");
   }
   import.subgraphs_lowered.insert(subgraph);
 }
@@ -108,11 +106,10 @@ void Scope::bind(int64_t tensor, Item item) {
   }
 }
 
+// Subgraphs that call others can make a small file stand for any number of nodes.
 void Scope::count_operands(size_t count) {
   import_.operands_lowered += count + 1;
-  if (import_.operands_lowered > kMaxOperands) {
-    fail(ErrorCode::limit, "the model expands to more than {} operands", kMaxOperands);
-  }
+  expect_within(Limit::nodes, import_.operands_lowered / kOperandsInANode, "the model");
 }
 
 void Scope::lower_node(const schema::Operator& node, size_t position) {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "base/limits.h"
 #include "base/requantize.h"
-#include "graph/graph_data.h"
 #include "trivet/builder.h"
 
 namespace trivet::tflite {
@@ -92,9 +92,7 @@ int stored_bits(const schema::Tensor& tensor) {
 }
 
 Shape declared_shape(const schema::Tensor& tensor) {
-  if (length(tensor.shape()) > kMaxRank) {
-    reject(tensor, "has {} axes, and the limit is {}", length(tensor.shape()), kMaxRank);
-  }
+  expect_within(Limit::rank, length(tensor.shape()), "a tensor");
   return integers_of(tensor.shape());
 }
 

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "base/checked.h"
-#include "graph/graph_data.h"
 #include "ops/define.h"
 #include "ops/families/interpolation.h"
 #include "ops/geometry.h"
 #include "ops/runs.h"
+#include "trivet/limits.h"
 
 namespace trivet {
 namespace {
@@ -132,7 +132,7 @@ void infer(const op::Resize& resize, Inference& in) {
   std::optional<Dims> result = in.shape(data);
   if (const size_t list = is_given(in, sizes) ? sizes : scales; !result && resize.axes.empty()) {
     const Dim rank = in.shape(list, 1).front();
-    if (rank.is_known() && rank.value() <= static_cast<int64_t>(kMaxRank)) {
+    if (rank.is_known() && rank.value() <= static_cast<int64_t>(get_limit(Limit::rank))) {
       result = unknown_dims(rank.value());
     }
   }

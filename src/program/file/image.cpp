@@ -8,6 +8,7 @@
 
 #include "base/allocate.h"
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "base/integer.h"
 #include "trivet/version.h"
 
@@ -47,6 +48,7 @@ Header read_header(Bytes bytes) {
     fail(ErrorCode::malformed, "the file is empty");
   }
   if (!is_program(bytes)) {
+    refuse_failed_download(bytes);
     fail(ErrorCode::malformed, "this is not a .trivet file; `trivet compile` makes one of a model");
   }
   Header header;

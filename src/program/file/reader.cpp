@@ -1,45 +1,16 @@
 #include "program/file/reader.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/allocate.h"
 #include "base/error.h"
 #include "file/schema_generated.h"
 #include "program/file/attributes.h"
+#include "program/file/copier.h"
+#include "trivet/limits.h"
 
 namespace trivet::file {
 namespace {
-
-// A subgraph lies three tables below its graph.
-constexpr uint32_t kDeepestTable = 1024;
-
-// What is absent is empty.
-std::string text(const flatbuffers::String* string) {
-  return string != nullptr ? string->str() : "";
-}
-
-template <class T>
-auto items(const flatbuffers::Vector<T>* vector) {
-  using Items = std::vector<typename flatbuffers::Vector<T>::return_type>;
-  return vector != nullptr ? Items(vector->begin(), vector->end()) : Items();
-}
-
-// The verifier lets 64-bit numbers lie on any multiple of four.
-Shape integers(const flatbuffers::Vector<int64_t>* vector) {
-  Shape numbers(vector != nullptr ? vector->size() : 0);
-  if (!numbers.empty()) {
-    std::memcpy(numbers.data(), vector->Data(), numbers.size() * sizeof(int64_t));
-  }
-  return numbers;
-}
-
-std::vector<std::string> texts(
-    const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* vector) {
-  std::vector<std::string> strings;
-  std::ranges::transform(items(vector), std::back_inserter(strings), text);
-  return strings;
-}
 
 template <class T>
 const T& pick(const std::vector<T>& list, int64_t number, const char* what) {
@@ -49,71 +20,10 @@ const T& pick(const std::vector<T>& list, int64_t number, const char* what) {
   return list[number];
 }
 
-Reordering read_reordering(const schema::Reordering& order) {
-  return {.view = integers(order.view()),
-          .axes = integers(order.axes()),
-          .matrices = order.matrices(),
-          .runs = order.runs(),
-          .run = order.run(),
-          .columns = order.columns(),
-          .width = order.width(),
-          .lanes = order.lanes(),
-          .group = order.group(),
-          .offset = order.offset(),
-          .matrix_stride = order.matrix_stride(),
-          .flipped = order.flipped()};
-}
-
-ValueType read_type(const schema::Type& stored) {
-  ValueType type{.dtype = decode_dtype(stored.dtype()), .sequence = stored.sequence()};
-  if (stored.shape() != nullptr) {
-    type.shape.emplace();
-    for (const schema::Size* size : *stored.shape()) {
-      const std::string name = text(size->name());
-      type.shape->push_back(name.empty() ? size->number() : Dim::symbol(name == "?" ? "" : name));
-    }
-  }
-  if (const schema::Quantization* scheme = stored.quantization()) {
-    type.quantization = std::make_shared<const Quantization>(
-        Quantization{items(scheme->scales()), items(scheme->zero_points()), scheme->axis()});
-    if (type.quantization->scales.size() != type.quantization->zero_points.size()) {
-      fail(ErrorCode::malformed, "a quantisation has not as many zero points as scales");
-    }
-  }
-  return type;
-}
-
-// As it was stored, but with the formulas behind those sizes that read the same.
-TensorInfo describe_output(const GraphOutput& output, const schema::Type& stored) {
-  ValueType type = read_type(stored);
-  const ValueType& inferred = output.value.type();
-  if (type.dtype != inferred.dtype || type.sequence != inferred.sequence) {
-    fail(ErrorCode::malformed, "output '{}' is said to be {}, but is {}", output.name,
-         to_string(type), to_string(inferred));
-  }
-  if (type.shape && inferred.shape && type.shape->size() == inferred.shape->size()) {
-    std::ranges::transform(*type.shape, *inferred.shape, type.shape->begin(),
-                           [](const Dim& said, const Dim& found) {
-                             return to_string(said) == to_string(found) ? found : said;
-                           });
-  }
-  return describe(output.name, type);
-}
-
-std::shared_ptr<const Tunings> read_tunings(const schema::Program& program) {
-  Tunings tunings;
-  for (const schema::Tuning* tuning : items(program.tunings())) {
-    Findings& findings = tunings[text(tuning->device())];
-    for (const schema::Pair* pair : items(tuning->findings())) {
-      findings[text(pair->key())] = text(pair->value());
-    }
-  }
-  return tunings.empty() ? nullptr : std::make_shared<const Tunings>(std::move(tunings));
-}
-
-class Reader {
+class Reader : Copier {
  public:
-  explicit Reader(SharedBytes data) : data_(std::move(data)) {}
+  Reader(size_t structure_bytes, SharedBytes data)
+      : Copier(structure_bytes), data_(std::move(data)) {}
 
   Blueprint read(const schema::Program& program) && {
     blueprint_.options = {.backends = texts(program.backends()),
@@ -135,11 +45,76 @@ class Reader {
     for (const schema::EntryPoint* entry_point : items(program.entry_points())) {
       blueprint_.entries.push_back(read_entry_point(*entry_point));
     }
+    if (blueprint_.entries.empty()) {
+      fail(ErrorCode::malformed, "it has no entry points");
+    }
     return std::move(blueprint_);
   }
 
  private:
-  Tensor read_tensor(const schema::Tensor& stored) const {
+  Reordering read_reordering(const schema::Reordering& order) {
+    return {.view = integers(order.view()),
+            .axes = integers(order.axes()),
+            .matrices = order.matrices(),
+            .runs = order.runs(),
+            .run = order.run(),
+            .columns = order.columns(),
+            .width = order.width(),
+            .lanes = order.lanes(),
+            .group = order.group(),
+            .offset = order.offset(),
+            .matrix_stride = order.matrix_stride(),
+            .flipped = order.flipped()};
+  }
+
+  ValueType read_type(const schema::Type& stored) {
+    ValueType type{.dtype = decode_dtype(stored.dtype()), .sequence = stored.sequence()};
+    if (stored.shape() != nullptr) {
+      type.shape.emplace();
+      for (const schema::Size* size : items(stored.shape())) {
+        const std::string name = text(size->name());
+        type.shape->push_back(name.empty() ? size->number() : Dim::symbol(name == "?" ? "" : name));
+      }
+    }
+    if (const schema::Quantization* scheme = stored.quantization()) {
+      type.quantization = std::make_shared<const Quantization>(
+          Quantization{items(scheme->scales()), items(scheme->zero_points()), scheme->axis()});
+      if (type.quantization->scales.size() != type.quantization->zero_points.size()) {
+        fail(ErrorCode::malformed, "a quantisation has not as many zero points as scales");
+      }
+    }
+    return type;
+  }
+
+  // As it was stored, but with the formulas behind those sizes that read the same.
+  TensorInfo describe_output(const GraphOutput& output, const schema::Type& stored) {
+    ValueType type = read_type(stored);
+    const ValueType& inferred = output.value.type();
+    if (type.dtype != inferred.dtype || type.sequence != inferred.sequence) {
+      fail(ErrorCode::malformed, "output '{}' is said to be {}, but is {}", output.name,
+           to_string(type), to_string(inferred));
+    }
+    if (type.shape && inferred.shape && type.shape->size() == inferred.shape->size()) {
+      std::ranges::transform(*type.shape, *inferred.shape, type.shape->begin(),
+                             [](const Dim& said, const Dim& found) {
+                               return to_string(said) == to_string(found) ? found : said;
+                             });
+    }
+    return describe(output.name, type);
+  }
+
+  std::shared_ptr<const Tunings> read_tunings(const schema::Program& program) {
+    Tunings tunings;
+    for (const schema::Tuning* tuning : items(program.tunings())) {
+      Findings& findings = tunings[text(tuning->device())];
+      for (const schema::Pair* pair : items(tuning->findings())) {
+        findings[text(pair->key())] = text(pair->value());
+      }
+    }
+    return tunings.empty() ? nullptr : std::make_shared<const Tunings>(std::move(tunings));
+  }
+
+  Tensor read_tensor(const schema::Tensor& stored) {
     const size_t offset = std::min<uint64_t>(stored.offset(), data_.bytes.size());
     Tensor tensor = Tensor::borrow(decode_dtype(stored.dtype()), integers(stored.shape()),
                                    data_.bytes.data() + offset, data_.owner);
@@ -150,7 +125,7 @@ class Reader {
     return tensor;
   }
 
-  Constant read_constant(const schema::Constant& stored) const {
+  Constant read_constant(const schema::Constant& stored) {
     const Tensor& tensor = *pick(tensors_, stored.tensor(), "tensor");
     const DataType dtype = decode_dtype(stored.dtype());
     const Shape shape = integers(stored.shape());
@@ -261,7 +236,9 @@ const schema::Program& verified(std::span<const std::byte> structure) {
   // No table is shared, so their count is bounded by the size, and so is the work of reading them.
   const auto most_tables = static_cast<uint32_t>(structure.size() / 4);
   if (structure.size() < FLATBUFFERS_MAX_BUFFER_SIZE) {
-    flatbuffers::Verifier verifier(bytes, structure.size(), kDeepestTable, most_tables);
+    // A subgraph lies three tables below its graph. There is room to name the limit that is broken.
+    const auto deepest = std::min<size_t>(most_tables, 4 * (get_limit(Limit::nesting) + 64));
+    flatbuffers::Verifier verifier(bytes, structure.size(), deepest, most_tables);
     if (schema::VerifyProgramBuffer(verifier)) {
       return *schema::GetProgram(bytes);
     }
@@ -278,10 +255,11 @@ Blueprint read(const SharedBytes& file, Check check) {
   const Parts parts = split(file.bytes, check);
   const schema::Program& program = verified(parts.structure);
   try {
-    return Reader({parts.data, file.owner}).read(program);
+    return Reader(parts.structure.size(), {parts.data, file.owner}).read(program);
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::unsupported) {
-      fail(error.code(), "{} (the file is from {})", error.what(), text(program.producer()));
+    if (error.code() == ErrorCode::unsupported || error.code() == ErrorCode::limit) {
+      fail(error.code(), "{} (the file is from {})", error.what(),
+           flatbuffers::GetString(program.producer()));
     }
     fail(ErrorCode::malformed, "the file is damaged: {}", error.what());
   }

@@ -168,7 +168,8 @@ class Writer {
   Offset<schema::Input> input(const GraphInput& source) {
     const auto name = text(source.name);
     const auto declared = type(source.value.type());
-    const int64_t fallback = source.fallback ? int64_t{constant_number(*source.fallback)} : -1;
+    const int64_t fallback =
+        source.default_value ? int64_t{constant_number(*source.default_value)} : -1;
     return schema::CreateInput(builder_, name, declared, static_cast<int32_t>(fallback));
   }
 

@@ -113,7 +113,7 @@ std::vector<Normalization> normalizations(const TensorInfo& input, int64_t chann
   std::vector<Normalization> all;
   for (int64_t c = 0; c < channels; ++c) {
     const double mean = for_channel(options.mean, c, channels, 0, "mean");
-    const double deviation = for_channel(options.deviation, c, channels, 1, "standard deviation");
+    const double deviation = for_channel(options.std, c, channels, 1, "standard deviation");
     if (deviation == 0) {
       fail(ErrorCode::bad_argument, "a standard deviation cannot be 0");
     }

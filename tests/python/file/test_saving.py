@@ -3,6 +3,7 @@
 import os
 import platform
 import resource
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -160,18 +161,29 @@ def test_the_model_is_not_written_over():
     assert Path("model.onnx").read_bytes() == MODEL
 
 
+def compile_onto_a_small_disk(on_overflow):
+    """A write past its end raises SIGXFSZ, and fails as on a full disk if that is ignored."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, on_overflow)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))
+
+    arguments = [COMMAND, "compile", save(perceptron(64)), "-o", "model.trivet"]
+    return subprocess.run(arguments, preexec_fn=limit, capture_output=True)
+
+
 def test_a_failure_leaves_the_old_file_and_nothing_else():
     before = compiled().read_bytes()
     command("compile", save(unsupported(), "other.onnx"), "-o", "model.trivet", status=1)
-    result = subprocess.run(
-        [COMMAND, "compile", "model.onnx", "-o", "model.trivet"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)),
-        restore_signals=False,  # Python ignores SIGXFSZ, so the write fails as on a full disk.
-        capture_output=True,
-    )
-    assert b"cannot write 'model.trivet'" in result.stderr
+    assert b"cannot write 'model.trivet'" in compile_onto_a_small_disk(signal.SIG_IGN).stderr
     assert Path("model.trivet").read_bytes() == before
     assert len(list(Path().iterdir())) == 3
+
+
+def test_a_kill_in_the_middle_of_writing_leaves_the_old_file():
+    before = compiled().read_bytes()
+    assert compile_onto_a_small_disk(signal.SIG_DFL).returncode == -signal.SIGXFSZ
+    assert Path("model.trivet").read_bytes() == before
 
 
 def test_the_example_classifies_its_picture():

@@ -40,6 +40,16 @@ def test_generate_prints_the_prompt_and_stops_before_a_string(encoding):
     assert result.stdout == "Once upon a time, there was a little \n"
 
 
+def test_a_prompt_saved_on_windows_gives_the_same_text(model):
+    Path("unix.txt").write_bytes(b"the cat\nsat\n")
+    Path("windows.txt").write_bytes(b"\xef\xbb\xbfthe cat\r\nsat\r\n")
+    unix, windows = (
+        report("generate", model, "-f", name, "-n", "9", *GREEDY)["ids"]
+        for name in ("unix.txt", "windows.txt")
+    )
+    assert unix == windows
+
+
 def test_generate_says_when_the_context_is_full():
     result = command("generate", stories(), "-n", "50", "--context", "5", *GREEDY)
     assert result.stdout == "Once upon a time\n"
@@ -84,18 +94,27 @@ def test_perplexity(model):
     text = "the cat sat on the mat " * 100
     expected = trivet.LanguageModel(model).perplexity(text)
     found = report("perplexity", model, "-p", text)
-    assert (found["perplexity"], found["context"], found["chunks"]) == (expected, 512, 1)
-    output = command("perplexity", model, "-p", text, "--context", "16", "--chunks", "3").stdout
+    assert (found["perplexity"], found["chunk"], found["chunks"]) == (expected, 512, 1)
+    output = command("perplexity", model, "-p", text, "--chunk", "16", "--max-chunks", "3").stdout
     assert "21 tokens, in 3 chunks of 16" in output
 
 
 def test_bench_gives_rates(model):
     found = report(
-        "bench", model, "--prompt", "20", "--decode", "4", "--depth", "70", "--runs", "1"
+        "bench",
+        model,
+        "--prompt-tokens",
+        "20",
+        "--decode-tokens",
+        "4",
+        "--depth",
+        "70",
+        "--runs",
+        "1",
     )
     assert (found["prompt_tokens"], found["decode_tokens"], found["depth"]) == (20, 4, 70)
     assert min(found["prompt_tokens_per_second"], found["decode_tokens_per_second"]) > 0
-    assert command("bench", model, "--prompt", "0").stdout.count("tokens/s") == 1
+    assert command("bench", model, "--prompt-tokens", "0").stdout.count("tokens/s") == 1
 
 
 def test_inspect_measures_the_arena_and_leaves_out_the_vocabulary(model):
@@ -126,4 +145,4 @@ def test_refusals(model):
     assert_refused("perplexity", model, "-p", "cat", saying=["one chunk takes 512"])
     assert_refused("perplexity", model, saying=["--file"], status=2)
     assert_refused("generate", model, "--top-p", "2", saying=["top-p"], status=2)
-    assert_refused("generate", model, "-n", "-1", saying=["--tokens"], status=2)
+    assert_refused("generate", model, "-n", "-1", saying=["--max-tokens"], status=2)

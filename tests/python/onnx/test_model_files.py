@@ -120,7 +120,7 @@ def test_deep_nesting_is_refused():
     graph = b""
     for _ in range(2000):
         graph = field(1, field(5, field(6, graph)))  # a node, its attribute, that one's graph
-    assert error_of(b"\x08\x08" + field(7, graph)).startswith("limit: subgraphs are nested")
+    assert error_of(b"\x08\x08" + field(7, graph)).startswith("limit: a subgraph is nested")
 
 
 def test_function_that_calls_itself_is_refused():
@@ -239,7 +239,7 @@ def test_external_data_outside_the_folder_is_refused(tmp_path, location):
 
 def test_external_data_that_is_missing_or_short_is_named(tmp_path):
     path = save_with_external_data(tmp_path / "m.onnx", "w.data")
-    assert "w.data': No such file" in error_of(path)
+    assert "missing: put 'w.data'" in error_of(path)
     assert "must be given by its path" in error_of(path.read_bytes())
     (tmp_path / "w.data").write_bytes(W.tobytes()[:-1])
     assert "'w.data' is cut short" in error_of(path)

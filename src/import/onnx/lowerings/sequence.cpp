@@ -7,8 +7,9 @@
 namespace trivet::onnx {
 namespace {
 
-// A tensor is split at run into more parts than this, since a list has a node for each.
-constexpr int64_t kLongestSplit = 1024;
+// A longer sequence is made at run, since a split has a node for each part, and an insertion
+// copies.
+constexpr int64_t kLongestList = 1024;
 
 Items optional(Call& call) {
   return call.item(0);
@@ -79,7 +80,8 @@ Items at(Call& call) {
 
 Items insert(Call& call) {
   const Item sequence = sequence_input(call, 0);
-  if (const std::optional<int64_t> place = known_place(call, 2, sequence, 1)) {
+  if (const std::optional<int64_t> place = known_place(call, 2, sequence, 1);
+      place && std::ssize(sequence.list->elements) < kLongestList) {
     Terms elements = sequence.list->elements;
     elements.insert(elements.begin() + *place, call.input(1));
     return list_of(sequence.list->dtype, std::move(elements));
@@ -120,7 +122,7 @@ Items split(Call& call) {
   const bool unbinds = given && given.known_scalar() == 1 && given.rank() == 0;
   const Term lengths = unbinds ? Term() : given;
   const Dim count = part_count(x.dim(options.axis), lengths);
-  if (!count.is_known() || count.value() > kLongestSplit) {
+  if (!count.is_known() || count.value() > kLongestList) {
     return emit(options, {x, lengths});
   }
   Terms parts;

@@ -1,5 +1,7 @@
 // An LSTM in real numbers: float data, with float or dynamic-range weights, and int16 data, which
 // is computed in float64.
+#include "base/allocate.h"
+#include "base/checked.h"
 #include "import/tflite/lowerings/layer.h"
 #include "import/tflite/lowerings/lstm.h"
 
@@ -20,6 +22,7 @@ Stored stacked_weights(Call& call, const Lstm& layer, size_t group) {
     expect(part.quantization && part.quantization->axis == 0,
            "input {} must have one scale, or one for each row", group + gate);
     const std::vector<float>& scales = part.quantization->scales;
+    expect_room(checked_multiply(known_size(part.term, 0), sizeof(float) + sizeof(int32_t)));
     for (int64_t row = 0; row < known_size(part.term, 0); ++row) {
       rows.scales.push_back(scales[row % scales.size()]);
     }

@@ -1,6 +1,7 @@
 // Operators that join, cut, reorder and pad tensors.
 #include <algorithm>
 
+#include "base/convert.h"
 #include "import/tflite/lowerings/parts.h"
 #include "import/tflite/table.h"
 #include "ops/geometry.h"
@@ -77,7 +78,7 @@ Items split_by_sizes(Call& call) {
     start = end;
   }
   const std::optional<double> total = start.known_scalar();
-  expect(!total || !differ(x.dim(axis), static_cast<int64_t>(*total)),
+  expect(!total || !differ(x.dim(axis), convert<int64_t>(*total)),
          "the sizes do not add up to the axis's, {}", to_string(x.dim(axis)));
   return parts;
 }
@@ -257,8 +258,8 @@ Items dilate(Call& call) {
   const Term fill = call.raw(2).as_scalar();
   Term x = call.raw(0);
   for (int64_t axis = 0; axis < std::ssize(factors); ++axis) {
+    expect(factors[axis] > 0, "a dilation must be positive, not {}", factors[axis]);
     const int64_t gap = factors[axis] - 1;
-    expect(gap >= 0, "a dilation must be positive, not {}", factors[axis]);
     const Term spaced = emit(op::Pad{}, {x.unsqueeze({axis + 1}), join(call.graph(), {0, gap}),
                                          fill, join(call.graph(), {axis + 1})});
     const Term size = x.size(axis) * factors[axis];
