@@ -14,7 +14,7 @@ target_link_libraries(trivet_cli PRIVATE trivet_io CLI11::CLI11)
 add_dependencies(trivet_cli trivet_device)
 # CLI11 and JSON take several times as long to compile optimised, and run for a moment.
 set_source_files_properties(src/cli/main.cpp src/cli/shared_options.cpp src/analysis/json.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+                            PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(rounding_bench EXCLUDE_FROM_ALL bench/rounding.cpp)
 target_link_libraries(rounding_bench PRIVATE trivet_runtime)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,6 +67,7 @@ struct ProfileOptions {
   std::string entry_point = {};  // if not the default one
   int threads = 0;               // as in ExecutorOptions
   size_t runs = 0;               // 0 means as many as fit in a second, from 5 to 1,000
+  std::function<void(size_t done, size_t total)> progress = {};  // called between runs
 };
 
 // Over warm runs, in executors of its own.

@@ -14,7 +14,7 @@
 namespace trivet {
 
 // Inputs like those that the model will get; a hundred or so do. With none, one set is made up,
-// which is good only for timing.
+// which is good only for timing. A model with states takes them in order, as successive runs.
 struct Calibration {
   size_t count = 0;
   // It is asked for each several times, and must give the same.
@@ -45,7 +45,7 @@ struct QuantizeOptions {
   std::function<void(size_t done, size_t total)> progress = {};
 };
 
-// A convolution or a product with constant weights.
+// A convolution, or a product whose second factor is constant.
 struct QuantizedLayer {
   std::string node;
   std::string op;
@@ -63,6 +63,7 @@ struct QuantizedModel {
   Program program;  // with the inputs and outputs of the float model
   std::vector<QuantizedLayer> layers;
   std::vector<QuantizedOutput> outputs;
+  std::vector<std::string> notices;  // why the result may be poor, and what to try
 };
 
 // Throws if there is no float layer outside the bodies of If and Loop.

@@ -127,15 +127,17 @@ nb::tuple quantize_source(nb::handle model, nb::handle samples, const std::strin
   const auto output = [](const QuantizedOutput& each) {
     return nb::make_tuple(to_text(each.name), each.snr);
   };
-  return nb::make_tuple(made.program, to_tuple(made.layers, layer), to_tuple(made.outputs, output));
+  return nb::make_tuple(made.program, to_tuple(made.layers, layer), to_tuple(made.outputs, output),
+                        to_tuple(made.notices, to_text));
 }
 
 std::string report_on(const Program& program, nb::handle inputs, nb::handle title,
                       nb::handle entry_point, int threads, int64_t runs,
-                      const Verification* verification) {
+                      const Verification* verification, nb::handle progress) {
   const ReportOptions options{from_text(title, "titles"), to_entry_point(entry_point),
                               verification};
-  const ProfileOptions timing{options.entry_point, threads, to_count(runs, "runs")};
+  const ProfileOptions timing{options.entry_point, threads, to_count(runs, "runs"),
+                              to_progress(progress)};
   const NamedTensors given = complete_inputs(
       program, find_entry_point(program.entry_points(), options.entry_point), copy_inputs(inputs));
   return until_ctrl_c([&] {
@@ -154,7 +156,7 @@ void define_tools(nb::module_& module) {
   module.def("quantize", quantize_source, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg(), any(), any(), nb::arg(), nb::arg(), any());
   module.def("report", report_on, nb::arg(), nb::arg(), nb::arg(), any(), nb::arg(), nb::arg(),
-             any());
+             any(), any());
 }
 
 }  // namespace trivet::python

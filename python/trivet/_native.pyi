@@ -258,7 +258,7 @@ def quantize(
     options: CompileOptions,
     progress: Callable[[int, int], object] | None,
     /,
-) -> tuple[Program, tuple[Any, ...], tuple[tuple[str, float], ...]]: ...
+) -> tuple[Program, tuple[Any, ...], tuple[tuple[str, float], ...], tuple[str, ...]]: ...
 def report(
     program: Program,
     inputs: Mapping[str, ArrayLike],
@@ -267,5 +267,6 @@ def report(
     threads: int,
     runs: int,
     verification: Verification | None,
+    progress: Callable[[int, int], object] | None,
     /,
 ) -> str: ...

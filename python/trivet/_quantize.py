@@ -38,6 +38,7 @@ class QuantizedModel:
     program: Program
     layers: list[QuantizedLayer] = field(repr=False)
     outputs: list[QuantizedOutput]
+    notices: list[str]  # why the result may be poor, and what to try
 
 
 def quantize(
@@ -69,7 +70,7 @@ def quantize(
     if calibration is not None and len(samples) == 0:
         raise Error("the calibration has no samples")
     options.setdefault("sample_threads", threads)
-    program, layers, outputs = _native.quantize(
+    program, layers, outputs, notices = _native.quantize(
         native_model(model),
         samples,
         ranges,
@@ -87,4 +88,5 @@ def quantize(
         Program(program),
         [QuantizedLayer(*each) for each in layers],
         [QuantizedOutput(*each) for each in outputs],
+        list(notices),
     )

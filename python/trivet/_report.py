@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from trivet import _native
 from trivet._program import Program, expect_program
-from trivet._verify import Verification
+from trivet._verify import Progress, Verification
 
 
 def html_report(
@@ -18,6 +18,7 @@ def html_report(
     entry_point: str | None = None,
     threads: int = 0,
     runs: int = 0,
+    progress: Progress | None = None,
 ) -> str:
     """Profiles the program, and gives one page that needs no other file and no network.
 
@@ -27,4 +28,6 @@ def html_report(
     """
     checked = verification._found if verification else None
     native = expect_program(program)
-    return _native.report(native, inputs or {}, title, entry_point, threads, runs, checked)
+    return _native.report(
+        native, inputs or {}, title, entry_point, threads, runs, checked, progress
+    )

@@ -147,6 +147,17 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   NamedTensors outputs;
   Profile result;
   Recorder recorder;
+  size_t runs = 0;
+  size_t done = 0;
+  const auto advance = [&] {
+    if (options.progress && done == 0) {
+      options.progress(0, 2 * runs);
+    }
+    ++done;
+    if (options.progress) {
+      options.progress(done, 2 * runs);
+    }
+  };
   // One executor at a time, so that neither's threads spin on the other's cores.
   {
     Executor executor(program, {.threads = options.threads, .observer = &recorder});
@@ -154,13 +165,11 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
     const auto run = [&] { executor.run(entry_point, inputs, outputs); };
     run();
     recorder.restart();
-    const Interval::Clock::time_point start = Interval::Clock::now();
-    const auto wants_more = [&](size_t done) {
-      const bool has_time = Interval{start, Interval::Clock::now()}.seconds() < kBudgetSeconds;
-      return options.runs > 0 ? done < options.runs
-                              : done < kMinRuns || (done < kMaxRuns && has_time);
-    };
-    for (size_t done = 0; wants_more(done); ++done) {
+    const double first = timed([&] { recorder.record(run); }).seconds();
+    runs = options.runs > 0
+               ? options.runs
+               : std::clamp(static_cast<size_t>(ratio(kBudgetSeconds, first)), kMinRuns, kMaxRuns);
+    for (advance(); done < runs; advance()) {
       recorder.record(run);
     }
     recorder.fill(result);
@@ -171,7 +180,10 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
   const auto run = [&] { executor.run(entry_point, inputs, outputs); };
   run();
   std::vector<double> seconds(result.runs);
-  std::ranges::generate(seconds, [&] { return timed(run).seconds(); });
+  for (double& each : seconds) {
+    each = timed(run).seconds();
+    advance();
+  }
   result.threads = executor.threads();
   result.run_seconds = median(std::move(seconds));
   return result;

@@ -133,7 +133,7 @@ void add_verify(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE.npz");
   command
       ->add_option("--tolerance", options.tolerance,
-                   "For floats; by default 1e-4, or 2e-2 if relaxed")
+                   "For floats and --expect; by default 1e-4, or 2e-2 if relaxed")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("X");
   command
@@ -167,7 +167,7 @@ void add_quantize(CLI::App& app, Arguments& arguments) {
                                          "What the levels cover; by default mse")
       ->check(CLI::IsMember({"minmax", "percentile", "mse"}).description(""))
       ->type_name("minmax|percentile|mse");
-  command->add_option("--percentile", wanted.percentile, "For those ranges")
+  command->add_option("--percentile", wanted.percentile, "For those ranges, which it implies")
       ->capture_default_str()
       ->type_name("X");
   command->add_flag("!--no-bias-correction", wanted.correct_bias, "Leave the biases as they are");
@@ -179,7 +179,12 @@ void add_quantize(CLI::App& app, Arguments& arguments) {
   add_count(*command, "--keep-worst", wanted.keep_worst, "So do so many of the noisiest layers");
   command->add_option("--least-snr", wanted.least_snr, "And the layers whose ratio is below this")
       ->type_name("DB");
-  command->callback([&] { quantize(arguments.common, options); });
+  command->callback([&, command] {
+    if (command->count("--percentile") > 0 && command->count("--ranges") == 0) {
+      wanted.ranges = RangeMethod::percentile;
+    }
+    quantize(arguments.common, options);
+  });
 }
 
 void add_text(CLI::App& command, TextOptions& text) {

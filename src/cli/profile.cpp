@@ -10,6 +10,7 @@
 #include "cli/inputs.h"
 #include "cli/model.h"
 #include "cli/profile_text.h"
+#include "cli/progress.h"
 #include "cli/text.h"
 #include "cli/trace.h"
 #include "trivet/report.h"
@@ -96,12 +97,15 @@ void profile(const CommonOptions& common, const ProfileCommandOptions& options) 
   Inputs inputs(program, common);
   inputs.read(options.bench.inputs);
   inputs.make_up();
+  std::optional<Progress> progress;
   const ProfileOptions wanted{.entry_point = common.entry_point,
                               .threads = common.executor.threads,
-                              .runs = static_cast<size_t>(options.bench.runs)};
+                              .runs = static_cast<size_t>(options.bench.runs),
+                              .progress = show_in(progress)};
   const Profile found =
       with_context([&] { return "on the inputs " + inputs.describe(); },
                    [&] { return trivet::profile(program, inputs.tensors(), wanted); });
+  progress.reset();
   if (!options.trace.empty()) {
     const std::string trace = chrome_trace(found);
     write_file(options.trace, std::as_bytes(std::span(trace)));

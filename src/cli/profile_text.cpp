@@ -13,7 +13,6 @@ namespace trivet::cli {
 namespace {
 
 constexpr size_t kShownOperands = 2;
-constexpr size_t kMaxSourcesLength = 72;
 constexpr int kTimeBarWidth = 10;
 constexpr int kPeakBarWidth = 5;
 
@@ -40,12 +39,6 @@ std::string describe_types(std::span<const ValueType> types) {
     text += (text.empty() ? "" : " ") + word;
   }
   return text;
-}
-
-std::string describe_sources(const ObservedNode& node) {
-  return node.sources.empty()
-             ? node.name
-             : abridge(fmt::format("{}", fmt::join(node.sources, ", ")), kMaxSourcesLength);
 }
 
 std::string name_of_kernel(const CommandProfile& command) {
@@ -85,7 +78,8 @@ Table command_table(const Profile& profile, const Peaks& peaks) {
     const CommandProfile& command = profile.commands[i];
     std::vector<std::string>& row = table[i + 1];
     row.back() += command.calls == 1 ? "" : fmt::format(" x{:.6g}", command.calls);
-    row.insert(row.end(), {describe_shapes(command.node), describe_sources(command.node)});
+    row.insert(row.end(), {describe_shapes(command.node),
+                           describe_sources(command.node.name, command.node.sources)});
   }
   return table;
 }

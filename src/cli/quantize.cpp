@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/batch.h"
@@ -16,15 +19,29 @@
 namespace trivet::cli {
 namespace {
 
-constexpr size_t kMaxSourcesLength = 70;
+constexpr double kLeastHealthyRatio = 30;
+
+// What data sets keep beside their samples.
+bool is_annotation(const Batch::Item& item) {
+  constexpr auto kExtensions =
+      std::to_array<std::string_view>({".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml"});
+  return std::ranges::count(kExtensions, std::filesystem::path(item.path).extension().string()) > 0;
+}
 
 // The files in the folders, or else those that are named, as `trivet run --each` takes them.
 Batch find_samples(const QuantizeCommandOptions& options, const EntryPoint& entry_point) {
   RunOptions each{.inputs = options.inputs, .each = true};
   each.inputs.files.insert(each.inputs.files.begin(), options.calibration.begin(),
                            options.calibration.end());
-  return *with_context([] { return "--calibration"; },
-                       [&] { return find_batch(each, entry_point); });
+  const auto context = [&] {
+    return fmt::format("--calibration '{}'", fmt::join(options.calibration, "', '"));
+  };
+  Batch batch = *with_context(context, [&] { return find_batch(each, entry_point); });
+  std::erase_if(batch.items, is_annotation);
+  if (batch.items.empty()) {
+    fail(ErrorCode::bad_argument, "{}: it has no pictures or arrays", context());
+  }
+  return batch;
 }
 
 std::string format_decibels(double ratio) {
@@ -34,9 +51,9 @@ std::string format_decibels(double ratio) {
 void print_text(const QuantizedModel& model) {
   Table layers = {{"Op", "Signal to noise", "Type", "Nodes"}};
   for (const QuantizedLayer& layer : model.layers) {
-    const std::string sources = fmt::format("{}", fmt::join(layer.sources, ", "));
-    layers.push_back({layer.op, format_decibels(layer.snr), layer.quantized ? "int8" : "float32",
-                      abridge(sources.empty() ? layer.node : sources, kMaxSourcesLength)});
+    layers.push_back(
+        {layer.op, format_decibels(layer.snr) + (layer.snr < kLeastHealthyRatio ? " NOISY" : ""),
+         layer.quantized ? "int8" : "float32", describe_sources(layer.node, layer.sources)});
   }
   print_section("Layers", layers);
   Table outputs;
@@ -60,6 +77,7 @@ void print_json(const QuantizedModel& model, const std::string& file, size_t sam
   print(Json::object({{"file", file},
                       {"samples", samples},
                       {"weight_bytes", model.program.weight_bytes()},
+                      {"notices", Json::array(model.notices)},
                       {"layers", Json::array(model.layers, layer_json)},
                       {"outputs", Json::array(model.outputs, output_json)}}));
 }
@@ -104,10 +122,12 @@ void quantize(const CommonOptions& common, const QuantizeCommandOptions& options
 
   common.json ? print_json(model, options.output, batch.items.size()) : print_text(model);
   warn_of_fallbacks(model.program);
+  for (const std::string& notice : model.notices) {
+    complain("warning: " + notice);
+  }
   if (batch.items.empty()) {
     complain(
-        "warning: without --calibration the ranges are guesses, so the file is good only for "
-        "timing");
+        "warning: without --calibration there is one sample, so the file is good only for timing");
   }
   if (!common.json) {
     complain(fmt::format("wrote '{}', with {} of weights in place of {}", options.output,

@@ -1,5 +1,7 @@
 #include "cli/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -64,6 +66,11 @@ std::string abridge(std::string_view text, size_t length) {
   const auto* end = std::ranges::find_if(
       text, [&](char byte) { return starts_character(byte) && ++kept > length - 3; });
   return std::string(text.begin(), end) + "...";
+}
+
+std::string describe_sources(const std::string& node, const std::vector<std::string>& sources) {
+  constexpr size_t kLongest = 72;
+  return abridge(sources.empty() ? node : fmt::format("{}", fmt::join(sources, ", ")), kLongest);
 }
 
 std::string count_of(size_t count, std::string_view noun) {

@@ -26,6 +26,9 @@ void complain(std::string_view message);
 // At most `length` characters, the last three being dots if any were cut.
 std::string abridge(std::string_view text, size_t length);
 
+// For a table's last column: the model's nodes that one stands for, or else its own name.
+std::string describe_sources(const std::string& node, const std::vector<std::string>& sources);
+
 // "1 node", "2 nodes"
 std::string count_of(size_t count, std::string_view noun);
 

@@ -14,8 +14,6 @@
 namespace trivet::cli {
 namespace {
 
-constexpr size_t kMaxSourcesLength = 70;
-
 // Arrays that have no names of their own stand for the outputs in order.
 NamedTensors read_expected(const std::string& path, const EntryPoint& entry_point) {
   NamedTensors expected;
@@ -34,14 +32,16 @@ NamedTensors read_expected(const std::string& path, const EntryPoint& entry_poin
   return expected;
 }
 
-void save(const Reproducer& reproducer, const std::filesystem::path& folder) {
+void save(const Reproducer& reproducer, const std::filesystem::path& folder,
+          std::optional<double> tolerance) {
   std::error_code ignored;  // saving then says why it cannot
   create_directories(folder, ignored);
   reproducer.program.save(folder / "piece.trivet");
   write_file(folder / "inputs.npz", io::write_npz(reproducer.inputs));
   write_file(folder / "expected.npz", io::write_npz(reproducer.expected));
-  complain(
-      fmt::format("wrote piece.trivet, inputs.npz and expected.npz into '{}'", folder.string()));
+  complain(fmt::format("wrote a reproducer; in '{}', run `trivet verify piece.trivet inputs.npz{}`",
+                       folder.string(),
+                       tolerance ? fmt::format(" --tolerance {}", *tolerance) : ""));
 }
 
 std::string format_error(double error) {
@@ -57,11 +57,10 @@ std::string describe(const std::optional<NonFinite>& first, const Verification& 
 void print_text(const Verification& found, const Inputs& inputs) {
   Table commands = {{"Op", "Backend", "Own", "Accumulated", "Nodes"}};
   for (const CheckedCommand& command : found.commands) {
-    const std::string sources = fmt::format("{}", fmt::join(command.sources, ", "));
     commands.push_back({command.op, command.backend,
                         format_error(command.own_error) + (command.faulty() ? " FAULT" : ""),
                         format_error(command.accumulated_error),
-                        abridge(sources.empty() ? command.node : sources, kMaxSourcesLength)});
+                        describe_sources(command.node, command.sources)});
   }
   print_section("Commands", found.commands.empty() ? Table() : commands);
   Table outputs;
@@ -138,7 +137,7 @@ void verify(const CommonOptions& common, const VerifyCommandOptions& options) {
   warn_of_fallbacks(program);
   (common.json ? print_json : print_text)(found, inputs);
   if (!options.reproducer.empty() && found.reproducer) {
-    save(*found.reproducer, options.reproducer);
+    save(*found.reproducer, options.reproducer, options.tolerance);
   } else if (!options.reproducer.empty()) {
     complain("no reproducer was written, since there is no faulty command that can run alone");
   }

@@ -168,15 +168,20 @@ void multiply_add(ConstRows a, Broadcast b, ConstRows addend, Rows y, Extent ext
   });
 }
 
+// A weight in a model's file may be misaligned.
+void copy_bits(const void* from, float* to) {
+  __builtin_memcpy(to, from, sizeof(float));
+}
+
 void copy(Broadcast x, Rows y, Extent extent) {
   for_each_element(extent, [&](int64_t r, int64_t c) {
-    __builtin_memcpy(y[r] + c, address(x, r, c), sizeof(float));
+    copy_bits(address(x, r, c), y[r] + c);
   });
 }
 
 void transpose(ConstRows x, Rows y, Extent extent) {
   for_each_element(
-      extent, [&](int64_t r, int64_t c) { __builtin_memcpy(y[r] + c, x[c] + r, sizeof(float)); });
+      extent, [&](int64_t r, int64_t c) { copy_bits(x[c] + r, y[r] + c); });
 }
 
 void join_planes(ConstByteRows planes, int64_t element_size, uint8_t* y, int64_t count) {

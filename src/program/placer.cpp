@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "graph/sources.h"
 #include "ops/op_kind.h"
 
 namespace trivet {
@@ -115,7 +116,7 @@ void Placer::note(Node node, NodeRecord& record, size_t partition) {
   record.place = placement_.size();
   placement_.push_back({.node = node.name(),
                         .op = node.op().name(),
-                        .sources = node.sources() ? *node.sources() : std::vector<std::string>{},
+                        .sources = source_names(node),
                         .backend = record.backend,
                         .reason = record.reason,
                         .heavy = node.op().kind().traits.heavy,

@@ -37,7 +37,9 @@ def collect_from_tests():
 
     os.environ.pop("TRIVET_CORPUS", None)
     with mock.patch.multiple(trivet._native, compile_bytes=intercept, compile_file=intercept):
-        pytest.main(["-qq", "-rN", "--tb=no", str(TESTS / "onnx"), str(TESTS / "tflite")])
+        folders = [str(TESTS / "onnx"), str(TESTS / "tflite")]
+        # What is found from a seed becomes a test, so ONNX's own cases are left out.
+        pytest.main(["-qq", "-rN", "--tb=no", "--ignore-glob=*/test_node_suite.py", *folders])
 
 
 def language_models(scratch):

@@ -143,6 +143,43 @@ def test_the_worst_layer_can_stay_in_floats(choice):
     assert kept.outputs[0].snr > trivet.quantize(with_a_noisy_layer(), SAMPLES).outputs[0].snr + 15
 
 
+def test_a_noisy_output_brings_advice():
+    [advice] = trivet.quantize(with_a_noisy_layer(), SAMPLES).notices
+    assert "output 'y'" in advice
+    assert "'noisy_node'" in advice
+    assert trivet.quantize(with_a_noisy_layer(), SAMPLES, keep_worst=1).notices == []
+
+
+def test_a_state_is_calibrated_over_successive_samples():
+    graph = trivet.Graph()
+    memory = graph.state("memory", np.zeros((8, 16), np.float32))
+    fresh = graph.input("x", np.float32, [8, 16]) @ graph.constant(random(16, 16))
+    y = fresh + memory @ graph.constant(random(16, 16, seed=1) / 5)
+    graph.assign(memory, y)
+    graph.output("y", y)
+    quantized = trivet.quantize(graph, SAMPLES)
+    assert all(layer.quantized for layer in quantized.layers)
+    rough, exact = trivet.Executor(quantized.program), trivet.Executor(trivet.compile(graph))
+    assert all(decibels(rough.run(x)["y"], exact.run(x)["y"]) > 25 for x in SAMPLES)
+
+
+def test_a_layer_that_saw_only_zeros_stays_in_floats():
+    quantized = trivet.quantize(product(random(16, 4)), [{"x": np.zeros((1, 16), np.float32)}])
+    assert operators(quantized.program) == ["MatMul"]
+    assert "only zeros" in quantized.notices[0]
+
+
+def test_notes_beside_the_samples_are_passed_over_and_a_percentile_needs_no_method():
+    Path("samples").mkdir()
+    np.save("samples/x.npy", random(512, 16))
+    Path("samples/README.txt").write_text("From the camera")
+    start = ["quantize", save(perceptron()), "--calibration", "samples", "-o", "out.trivet"]
+    implied = report(*start, "--percentile", "95")
+    assert implied["samples"] == 1
+    assert implied == report(*start, "--percentile", "95", "--ranges", "percentile")
+    assert implied != report(*start)
+
+
 def test_without_calibration_the_command_warns():
     result = command("quantize", save(perceptron()), "-o", "int8.trivet")
     assert "only for timing" in result.stderr
@@ -160,7 +197,7 @@ def test_a_generator_will_do_and_progress_ends_at_its_total():
 def test_what_cannot_be_quantized_is_refused():
     Path("samples").mkdir()
     start = ["quantize", save(perceptron()), "--calibration", "samples", "-o"]
-    assert_refused(*start, "out.trivet", saying=["no files"])
+    assert_refused(*start, "out.trivet", saying=["'samples'", "no files"])
     np.save("samples/good.npy", SAMPLES[0]["x"])
     assert_refused(*start, "model.onnx", saying=["would be lost"])
     assert_refused(*start, "out.trivet", "--keep-float", "nowhere", saying=["'nowhere'"])

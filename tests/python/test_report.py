@@ -5,6 +5,7 @@ import re
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 from samples import assert_refused, command, model, node, perceptron, save, value
 
@@ -48,6 +49,17 @@ def test_it_has_the_errors_of_verify_when_asked():
     assert "pinned" in data["nodes"][2]["reason"]
     command("profile", save(perceptron()), "--runs", "1", "--report", "page.html", "--verify")
     assert Page(Path("page.html").read_text()).data["fault"] == ""
+
+
+def test_it_names_the_first_nan():
+    nodes = [node("Sqrt", ["x"], "y")]
+    program = trivet.compile(model(nodes, [value("x", [1])], [value("y", [1])]))
+    found, steps = trivet.verify(program, {"x": -np.ones(1, np.float32)}), []
+    page = trivet.html_report(
+        program, verification=found, runs=2, progress=lambda *s: steps.append(s)
+    )
+    assert Page(page).data["remarks"] == ["The first NaN is in 'y_node', on the reference too."]
+    assert steps == [(done, 4) for done in range(5)]
 
 
 @pytest.mark.parametrize("name", ["</script><b>", "<!--<script>", "{data}{scripts}", '"\\ é'])

@@ -126,3 +126,48 @@ def test_what_progress_raises_ends_the_work():
     with pytest.raises(KeyboardInterrupt):
         trivet.verify(Path(save(perceptron())), progress=interrupt)
     assert next(calls) == 3
+
+
+def pooled_norm():
+    nodes = [
+        node("InstanceNormalization", ["x", "one", "zero"], "normal"),
+        node("GlobalAveragePool", ["normal"], "y"),
+    ]
+    constants = {"one": np.ones(8, np.float32), "zero": np.zeros(8, np.float32)}
+    return nodes, constants, random(1, 8, 16, 16)
+
+
+def gelu_far_below_zero():
+    return [node("Gelu", ["x"], "y")], {}, random(64) / 100 - 4
+
+
+def clamped_product():
+    nodes = [node("MatMul", ["x", "w"], "sum"), node("Clip", ["sum", "low", "high"], "y")]
+    constants = {"w": random(512, 512), "low": np.float32(0), "high": np.float32(6)}
+    return nodes, constants, 300 * random(256, 512, seed=1)
+
+
+def convolved_nan():
+    x = random(1, 32, 32, 32)
+    x[0, 0, 9, 9] = np.nan
+    return [node("Conv", ["x", "w"], "y")], {"w": random(32, 32, 3, 3)}, x
+
+
+def noise():
+    return [node("RandomNormalLike", ["x"], "y")], {}, random(1)
+
+
+@pytest.mark.parametrize(
+    "make", [pooled_norm, gelu_far_below_zero, clamped_product, convolved_nan, noise]
+)
+def test_a_sound_kernel_is_not_blamed_for_its_operands(make):
+    nodes, constants, x = make()
+    source = model(nodes, [value("x", x.shape)], [value("y", None)], constants, opset=20)
+    assert trivet.verify(source, {"x": x}).fault is None
+
+
+def test_an_overflow_of_float16_is_the_models():
+    nodes = [node("Mul", ["x", "x"], "square"), node("Sqrt", ["square"], "y")]
+    ends = [[value(name, [4], np.float16)] for name in "xy"]
+    found = trivet.verify(model(nodes, *ends), {"x": np.full(4, 300, np.float16)})
+    assert "16-bit floats overflow at 'square_node'" in found.fault

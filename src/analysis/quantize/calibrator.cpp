@@ -93,10 +93,12 @@ void Calibrator::watch(const Probe& probe, const Visit& visit) {
   for (const Value value : probe(rewriter)) {
     watched.output(std::to_string(watched.outputs().size()), value);
   }
+  for (const GraphState& state : graph_.states()) {
+    watched.assign(rewriter(state.value), rewriter(state.next));
+  }
   Executor executor(compile(watched, {.optimize = false}), {.threads = options_.threads});
   NamedTensors outputs;
   for_each_sample(executor.program(), [&](const NamedTensors& inputs) {
-    executor.reset();
     executor.run(inputs, outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       visit(i, outputs[i].tensor);
@@ -179,8 +181,6 @@ std::vector<double> Calibrator::rate_outputs(const Graph& other) {
   Executor rough(compile(other), {.shared_threads = threads});
   std::vector<Power> powers(graph_.outputs().size());
   for_each_sample(exact.program(), [&](const NamedTensors& inputs) {
-    exact.reset();
-    rough.reset();
     const NamedTensors a = exact.run(inputs);
     const NamedTensors b = rough.run(inputs);
     for (size_t i = 0; i < powers.size(); ++i) {

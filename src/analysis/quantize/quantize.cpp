@@ -1,10 +1,12 @@
 #include "trivet/quantize.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "analysis/quantize/calibrator.h"
 #include "base/error.h"
+#include "graph/sources.h"
 #include "program/find_name.h"
 
 namespace trivet {
@@ -16,7 +18,7 @@ std::vector<bool> find_named(const Graph& graph, const std::vector<std::string>&
     bool is_found = false;
     for (const Node node : graph.nodes()) {
       if (name == node.op().name() || name == node.name() ||
-          (node.sources() && std::ranges::count(*node.sources(), name) > 0)) {
+          std::ranges::count(source_names(node), name) > 0) {
         is_found = named[node.index()] = true;
       }
     }
@@ -40,6 +42,23 @@ void expect_sensible(const Calibration& calibration, const QuantizeOptions& opti
   }
 }
 
+// What to try if an output is noisy.
+std::optional<std::string> advise(const std::vector<QuantizedLayer>& layers,
+                                  const std::vector<QuantizedOutput>& outputs) {
+  constexpr double kLeastGoodRatio = 20;
+  const auto noisiest = std::ranges::min_element(outputs, {}, &QuantizedOutput::snr);
+  const auto worst = std::ranges::min_element(layers, {}, [](const QuantizedLayer& layer) {
+    return layer.quantized ? layer.snr : INFINITY;
+  });
+  if (noisiest == outputs.end() || noisiest->snr >= kLeastGoodRatio) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "output '{}' has only {:.1f} dB, so check the answers; try other ranges, or keeping the "
+      "worst layers in floats, from '{}' ({:.1f} dB) on",
+      noisiest->name, noisiest->snr, worst->node, worst->snr);
+}
+
 // `finish` compiles the quantised graph.
 QuantizedModel quantize_graph(const Graph& source, const Calibration& calibration,
                               const QuantizeOptions& options,
@@ -50,8 +69,8 @@ QuantizedModel quantize_graph(const Graph& source, const Calibration& calibratio
   std::ranges::copy_if(graph.nodes(), std::back_inserter(nodes), is_layer);
   if (nodes.empty()) {
     fail(ErrorCode::unsupported,
-         "the model has no convolution or product with constant float weights outside an If or a "
-         "Loop; it may be quantised already");
+         "the model has no convolution or product whose second operand is constant floats, outside "
+         "an If or a Loop; it may be quantised already");
   }
   std::vector<bool> kept = find_named(graph, options.keep_float);
   Calibrator calibrator(graph, calibration, options);
@@ -63,14 +82,18 @@ QuantizedModel quantize_graph(const Graph& source, const Calibration& calibratio
   std::iota(worst_first.begin(), worst_first.end(), 0);
   std::ranges::stable_sort(worst_first, {}, [&](size_t i) { return ratios[i]; });
   std::vector<QuantizedLayer> layers(nodes.size());
+  std::vector<std::string> unseen;
   for (size_t rank = 0; const size_t i : worst_first) {
     const Node node = nodes[i];
-    if (rank++ < options.keep_worst || (options.least_snr && ratios[i] < *options.least_snr)) {
+    const Range range = ranges.at(node.input(0).index());
+    if (range.low == range.high) {
+      unseen.push_back(node.name());
+    }
+    if (rank++ < options.keep_worst || range.low == range.high ||
+        (options.least_snr && ratios[i] < *options.least_snr)) {
       kept[node.index()] = true;
     }
-    layers[i] = {node.name(), node.op().name(),
-                 node.sources() ? *node.sources() : std::vector<std::string>(), ratios[i],
-                 !kept[node.index()]};
+    layers[i] = {node.name(), node.op().name(), source_names(node), ratios[i], !kept[node.index()]};
   }
 
   Graph quantized = Scheme(graph, kept).rewrite(ranges, substitutes);
@@ -78,7 +101,16 @@ QuantizedModel quantize_graph(const Graph& source, const Calibration& calibratio
   for (const double ratio : calibrator.rate_outputs(quantized)) {
     outputs.push_back({graph.outputs()[outputs.size()].name, ratio});
   }
-  return {finish(std::move(quantized)), std::move(layers), std::move(outputs)};
+  std::vector<std::string> notices;
+  if (!unseen.empty()) {
+    notices.push_back(printable(fmt::format(
+        "the samples give only zeros to {} of the layers, such as '{}', which stay in floats",
+        unseen.size(), unseen.front())));
+  }
+  if (const std::optional<std::string> advice = advise(layers, outputs)) {
+    notices.push_back(printable(*advice));
+  }
+  return {finish(std::move(quantized)), std::move(layers), std::move(outputs), std::move(notices)};
 }
 
 }  // namespace

@@ -150,6 +150,20 @@ class Page {
   std::map<std::string, size_t> by_name_;  // those that the executor runs
 };
 
+// Sentences on the first NaN and the first infinity.
+std::vector<std::string> remarks_on(const Verification& found) {
+  std::vector<std::string> remarks;
+  for (const auto& [first, what] :
+       {std::pair{found.first_nan, "NaN"}, {found.first_infinity, "infinity"}}) {
+    if (first) {
+      remarks.push_back(fmt::format("The first {} is in '{}'{}.", what,
+                                    printable(found.commands[first->command].node),
+                                    first->in_reference_too ? ", on the reference too" : ""));
+    }
+  }
+  return remarks;
+}
+
 // Without a '<', nothing in it can end the script that holds it.
 std::string as_script(const Json& data) {
   std::string text;
@@ -177,6 +191,8 @@ std::string html_report(const Program& program, const Profile& profile, const Pe
                               {"integers", peaks.integer_operations},
                               {"bytes", peaks.memory_bytes}})},
       {"fault", verification != nullptr ? Json(verification->fault) : Json()},
+      {"remarks",
+       Json::array(verification != nullptr ? remarks_on(*verification) : remarks_on({}))},
       {"nodes", page.nodes()},
       {"arena", page.arena()},
       {"layout", page.layout()},

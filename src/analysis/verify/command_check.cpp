@@ -1,24 +1,33 @@
 #include "analysis/verify/command_check.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "analysis/verify/sensitivity.h"
+#include "base/elements.h"
 #include "base/error.h"
+#include "graph/sources.h"
 #include "program/placer.h"
 #include "trivet/operators/control.h"
 #include "trivet/operators/language.h"
+#include "trivet/operators/spatial.h"
 
 namespace trivet {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-double worst_error(std::span<const Datum> found, std::span<const Datum> expected) {
-  double worst = 0;
-  for (size_t i = 0; i < found.size(); ++i) {
-    worst = std::max(worst, error_of(found[i], expected[i]));
+// In Winograd's convolution, a NaN or an infinity in the data spoils all of its tile.
+void forgive_spoiled_tiles(const Tensor& data, Tensor& found, const Tensor& expected) {
+  if (const Summary summary = summarize(data); summary.has_nan || summary.has_infinity) {
+    std::vector<double> numbers = read_elements<double>(found);
+    const std::vector<double> right = read_elements<double>(expected);
+    for (size_t i = 0; i < std::min(numbers.size(), right.size()); ++i) {
+      numbers[i] = std::isfinite(numbers[i]) && std::isfinite(right[i]) ? numbers[i] : right[i];
+    }
+    found = make_tensor(found.dtype(), found.shape(), numbers);
   }
-  return worst;
 }
 
 }  // namespace
@@ -122,7 +131,7 @@ CheckedCommand CommandCheck::check_alone(const Piece& piece, Scope& scope) const
   CheckedCommand command{.node = piece.nodes.front().name(), .tolerance = tolerance_for(piece)};
   for (const Node node : piece.nodes) {
     command.op += (command.op.empty() ? "" : "+") + std::string(node.op().name());
-    for (const std::string& name : node.sources() ? *node.sources() : std::vector<std::string>()) {
+    for (const std::string& name : source_names(node)) {
       if (std::ranges::count(command.sources, name) == 0) {
         command.sources.push_back(name);
       }
@@ -134,8 +143,18 @@ CheckedCommand CommandCheck::check_alone(const Piece& piece, Scope& scope) const
   }
   try {
     if (command.backend != reference_backend().name()) {
-      command.own_error = worst_error(context_.runner.run(piece, std::ref(scope.reference)),
-                                      scope.reference.read(piece.results()));
+      std::vector<Datum> found = context_.runner.run(piece, std::ref(scope.reference));
+      const std::vector<Datum> expected = scope.reference.read(piece.results());
+      if (piece.nodes.front().op().is<op::Conv>()) {
+        forgive_spoiled_tiles(scope.reference(piece.nodes.front().input(0)).tensor,
+                              found.back().tensor, expected.back().tensor);
+      }
+      command.own_error = worst_error(found, expected);
+    }
+    if (command.faulty() && command.tolerance > 0 && !context_.tolerance) {
+      command.tolerance =
+          std::max(command.tolerance,
+                   sensitivity_of(piece, command.tolerance, scope.reference, context_.runner));
     }
   } catch (const Error& error) {
     command.own_error = kInfinity;

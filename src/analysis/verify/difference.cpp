@@ -50,6 +50,14 @@ double error_of(const Datum& found, const Datum& expected) {
   return worst;
 }
 
+double worst_error(std::span<const Datum> found, std::span<const Datum> expected) {
+  double worst = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    worst = std::max(worst, error_of(found[i], expected[i]));
+  }
+  return worst;
+}
+
 bool Summary::resembles(const Summary& other, double tolerance) const {
   const auto is_near = [&](double a, double b) { return std::abs(a - b) <= tolerance * b; };
   return count == other.count && is_near(mean_size, other.mean_size) &&

@@ -9,6 +9,9 @@ namespace trivet {
 double error_of(const Tensor& found, const Tensor& expected);
 double error_of(const Datum& found, const Datum& expected);
 
+// The largest of those of several results.
+double worst_error(std::span<const Datum> found, std::span<const Datum> expected);
+
 // What stays the same however the elements are ordered.
 struct Summary {
   int64_t count = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/verify/live_values.h"
+#include "graph/sources.h"
 #include "trivet/operators.h"
 
 namespace trivet {
@@ -26,7 +27,7 @@ bool is_stepwise(Node node) {
 }
 
 // For each value, whether it follows a step, such as a rounding or a choice, that a float sum's
-// last bit may tip. It may then differ by any amount with nothing at fault.
+// last bit may tip, or a random draw. It may then differ by any amount with nothing at fault.
 std::vector<bool> find_unsteady(const Graph& graph) {
   std::vector<bool> inexact(graph.value_count());
   std::vector<bool> unsteady(graph.value_count());
@@ -39,31 +40,33 @@ std::vector<bool> find_unsteady(const Graph& graph) {
     for (const Value value : node.outputs()) {
       inexact[value.index()] =
           is_float(value.dtype()) && (node.op().kind().traits.heavy || reads(inexact));
-      unsteady[value.index()] = reads(unsteady) || (reads(inexact) && is_stepwise(node));
+      unsteady[value.index()] =
+          node.op().is<op::Random>() || reads(unsteady) || (reads(inexact) && is_stepwise(node));
     }
   }
   return unsteady;
 }
 
-bool has_halves(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), [](Node node) {
-    return is_float(node.output().dtype()) && size_of(node.output().dtype()) == 2;
-  });
+bool gives_halves(Node node) {
+  return is_float(node.output().dtype()) && size_of(node.output().dtype()) == 2;
 }
 
 }  // namespace
 
 PassCheck::PassCheck(const Graph& source, std::span<const Datum> operands, PieceRunner& runner,
                      const std::function<void()>& on_node)
-    : tolerance_(has_halves(source) ? kToleranceOfHalves : kTolerance) {
+    : tolerance_(std::ranges::any_of(source.nodes(), gives_halves) ? kToleranceOfHalves
+                                                                   : kTolerance) {
   LiveValues values(source, operands);
   for (const Node node : source.nodes()) {
     if (values.is_needed(node)) {
       values.set(node.outputs(), runner.run_on_reference({{node}}, std::ref(values)));
       const Summary summary = summarize(values(node.output()).tensor);
-      for (const std::string& name :
-           node.sources() ? *node.sources() : std::vector<std::string>()) {
+      for (const std::string& name : source_names(node)) {
         summaries_.emplace(name, summary);
+      }
+      if (first_overflow_.empty() && summary.has_infinity && gives_halves(node)) {
+        first_overflow_ = node.name();
       }
       values.release_operands(node);
     }
@@ -75,7 +78,7 @@ PassCheck::PassCheck(const Graph& source, std::span<const Datum> operands, Piece
 void PassCheck::note(Node node, std::span<const Datum> results) {
   const Summary summary = summarize(results.front().tensor);
   Likeness& likeness = likenesses_[node.index()];
-  for (const std::string& name : node.sources() ? *node.sources() : std::vector<std::string>()) {
+  for (const std::string& name : source_names(node)) {
     const auto [first, last] = summaries_.equal_range(name);
     for (auto other = first; other != last && likeness != Likeness::same; ++other) {
       if (other->second.count == summary.count) {
@@ -88,13 +91,20 @@ void PassCheck::note(Node node, std::span<const Datum> results) {
 
 // A value may differ by design, as when a factor moves to the next layer. So the search goes back
 // from the output, and stops at whatever is the same.
-std::string PassCheck::find_fault(const Graph& graph, std::span<const Datum> outputs) const {
+std::string PassCheck::find_fault(const Graph& graph, std::span<const Datum> outputs,
+                                  double slack) const {
   const std::vector<bool> unsteady = find_unsteady(graph);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const GraphOutput& output = graph.outputs()[i];
     const double error = error_of(outputs[i], outputs_[i]);
-    if (error <= tolerance_ || unsteady[output.value.index()]) {
+    if (error <= std::max(tolerance_, slack) || unsteady[output.value.index()]) {
       continue;
+    }
+    if (!first_overflow_.empty()) {
+      return fmt::format(
+          "the model's 16-bit floats overflow at '{}'; the program has 32 bits there, so output "
+          "'{}' differs",
+          first_overflow_, output.name);
     }
     std::vector<bool> is_suspect(graph.value_count());
     is_suspect[output.value.index()] = true;

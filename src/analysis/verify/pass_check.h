@@ -20,13 +20,15 @@ class PassCheck {
   // For each node of the other graph, in order.
   void note(Node node, std::span<const Datum> results);
 
-  // One line on what the passes have changed, or nothing.
-  std::string find_fault(const Graph& graph, std::span<const Datum> outputs) const;
+  // One line on what the passes have changed, or nothing. `slack` is the largest error that a
+  // command was allowed.
+  std::string find_fault(const Graph& graph, std::span<const Datum> outputs, double slack) const;
 
  private:
   enum class Likeness : uint8_t { unknown, same, other };
 
   double tolerance_;
+  std::string first_overflow_;  // the node of the source that first has an infinite 16-bit float
   std::vector<Datum> outputs_;
   std::multimap<std::string, Summary> summaries_;  // by the names of the model's nodes
   std::map<uint32_t, Likeness> likenesses_;        // by the other graph's nodes

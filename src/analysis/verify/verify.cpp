@@ -12,6 +12,7 @@
 #include "program/find_name.h"
 #include "program/reassemble.h"
 #include "text/cache.h"
+#include "trivet/operators/random.h"
 
 namespace trivet {
 namespace {
@@ -86,7 +87,11 @@ class Verifier {
       note_fault("no command fails alone, but the whole program does: " + failure_);
     }
     if (passes) {
-      note_fault(passes->find_fault(graph_, outputs.reference));
+      double slack = 0;
+      for (const CheckedCommand& command : found_.commands) {
+        slack = std::max(slack, command.tolerance);
+      }
+      note_fault(passes->find_fault(graph_, outputs.reference, slack));
     }
     check_outputs(passes ? passes->source_outputs() : outputs.reference, outputs.accumulated);
     return std::move(found_);
@@ -147,13 +152,15 @@ class Verifier {
   // The commands in turn are the program, but for how it shares memory between them.
   void check_outputs(std::span<const Datum> reference, std::span<const Datum> accumulated) {
     const bool relaxed = blueprint_.options.precision == Precision::relaxed;
+    const bool draws =
+        std::ranges::any_of(graph_.nodes(), [](Node node) { return node.op().is<op::Random>(); });
     for (size_t i = 0; i < real_.size(); ++i) {
       const auto& [name, tensor] = real_[i];
       const double tolerance =
           options_.tolerance.value_or(usual_tolerance(tensor.dtype(), relaxed));
       CheckedOutput& output =
           found_.outputs.emplace_back(CheckedOutput{name, error_of(tensor, reference[i].tensor)});
-      if (output.error > tolerance + (2 * error_of(accumulated[i], reference[i]))) {
+      if (!draws && output.error > tolerance + (2 * error_of(accumulated[i], reference[i]))) {
         note_fault(fmt::format(
             "no command is at fault alone, but output '{}' of the whole program is off by {:.1e}",
             name, output.error));

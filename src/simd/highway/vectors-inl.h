@@ -96,7 +96,7 @@ struct FirstLanes {
 #pragma GCC unroll 6
     for (int64_t part = kMost; part > 0; part /= 2) {  // fixed sizes, so memcpy is inlined
       if ((count & part) != 0) {
-        std::memcpy(to, from, part * sizeof(T));
+        std::memcpy(to, static_cast<const void*>(from), part * sizeof(T));  // perhaps misaligned
         from += part;
         to += part;
       }

@@ -44,7 +44,7 @@ function drawHeading() {
   if (data.fault !== null) {
     fill(
         byId('verdict'), {class: data.fault ? 'faulty' : ''},
-        [data.fault || 'Verified against the reference: no fault.']);
+        [[data.fault || 'Verified against the reference: no fault.', ...data.remarks].join('\n')]);
   }
 }
 

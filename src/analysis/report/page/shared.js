@@ -9,6 +9,7 @@
  *     seconds: number, operations: number, integer: boolean, bytes: number, check: ?Check}} Vertex
  * @typedef {{title: string, version: string, instructionSet: string, threads: number,
  *     runSeconds: number, weightBytes: number, measurement: string, fault: ?string,
+ *     remarks: string[],
  *     peaks: {floats: number, integers: number, bytes: number}, nodes: Vertex[],
  *     arena: {start: number, bytes: number, node: number}[], layout: string}} Data
  * @typedef {Object<string, string|number>} Attributes
