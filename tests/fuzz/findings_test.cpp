@@ -45,7 +45,6 @@ TEST_P(Findings, RunOrAreRefusedInOneLine) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Findings, testing::ValuesIn(findings()));
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Findings);
 
 TEST(Fuzz, TheHostsSeedIsAWholeConversation) {
   const std::string path = testing::TempDir() + "replies-" + std::to_string(getpid());
