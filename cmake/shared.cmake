@@ -13,7 +13,8 @@ function(trivet_shared_library name file)
                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(trivet_${name}_shared INTERFACE cxx_std_20)
   target_link_options(trivet_${name}_shared PRIVATE
-                      LINKER:--version-script=${exports},-Bsymbolic-functions,--no-undefined)
+                      LINKER:--version-script=${exports},-Bsymbolic-functions
+                      $<$<CONFIG:Release>:LINKER:--no-undefined>)  # a sanitiser's are the program's
 endfunction()
 
 trivet_shared_library(runtime trivet_runtime $<TARGET_OBJECTS:trivet_runtime>)

@@ -169,8 +169,10 @@ Profile profile(const Program& program, const NamedTensors& inputs, const Profil
     runs = options.runs > 0
                ? options.runs
                : std::clamp(static_cast<size_t>(ratio(kBudgetSeconds, first)), kMinRuns, kMaxRuns);
-    for (advance(); done < runs; advance()) {
+    advance();
+    for (size_t i = 1; i < runs; ++i) {
       recorder.record(run);
+      advance();
     }
     recorder.fill(result);
   }

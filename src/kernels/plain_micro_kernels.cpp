@@ -174,14 +174,11 @@ void copy_bits(const void* from, float* to) {
 }
 
 void copy(Broadcast x, Rows y, Extent extent) {
-  for_each_element(extent, [&](int64_t r, int64_t c) {
-    copy_bits(address(x, r, c), y[r] + c);
-  });
+  for_each_element(extent, [&](int64_t r, int64_t c) { copy_bits(address(x, r, c), y[r] + c); });
 }
 
 void transpose(ConstRows x, Rows y, Extent extent) {
-  for_each_element(
-      extent, [&](int64_t r, int64_t c) { copy_bits(x[c] + r, y[r] + c); });
+  for_each_element(extent, [&](int64_t r, int64_t c) { copy_bits(x[c] + r, y[r] + c); });
 }
 
 void join_planes(ConstByteRows planes, int64_t element_size, uint8_t* y, int64_t count) {
