@@ -95,6 +95,9 @@ if(TRIVET_PRECOMPILE)
               <optional> <ranges> <span> <string> <unordered_map> <vector>)
   target_precompile_headers(trivet_runtime PRIVATE ${headers})
   target_precompile_headers(trivet PRIVATE ${headers})
+  # Such a build is not optimised, but its tests spend their time in these.
+  file(GLOB_RECURSE sources src/kernels/plain_*.cpp)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 include(cmake/shared.cmake)

@@ -124,8 +124,8 @@ Lanes::Lanes(const Shape& shape, size_t axis)
       length(shape[axis]),
       inner(element_count(std::span(shape).subspan(axis + 1))) {}
 
-void copy_view(const Shape& shape, const Tensor& from, const View& source, Tensor& to,
-               const View& destination) {
+void copy_view(const Shape& shape, const Tensor& from, const StridedPart& source, Tensor& to,
+               const StridedPart& destination) {
   for_each_run(shape, {source.strides, destination.strides}, [&](auto runs, int64_t count) {
     copy_run(to.dtype(), from.data(), {source.first + runs[0].first, runs[0].step}, to.data(),
              {destination.first + runs[1].first, runs[1].step}, count);
@@ -134,11 +134,11 @@ void copy_view(const Shape& shape, const Tensor& from, const View& source, Tenso
 
 void permute(const Tensor& x, const std::vector<size_t>& axes, Tensor& result) {
   const Shape strides = strides_of(x.shape());
-  View source;
+  StridedPart source;
   for (const size_t axis : axes) {
     source.strides.push_back(strides[axis]);
   }
-  View destination{.strides = strides_of(result.shape())};
+  StridedPart destination{.strides = strides_of(result.shape())};
   Shape strip = result.shape();
   if (axes.empty() || source.strides.back() == 1 || result.size() == 0) {
     copy_view(strip, x, source, result, destination);

@@ -46,14 +46,14 @@ struct Lanes {
 };
 
 // Where the elements of some shape lie in a tensor.
-struct View {
+struct StridedPart {
   int64_t first = 0;
   Shape strides;
 };
 
 // Between tensors of one type.
-void copy_view(const Shape& shape, const Tensor& from, const View& source, Tensor& to,
-               const View& destination);
+void copy_view(const Shape& shape, const Tensor& from, const StridedPart& source, Tensor& to,
+               const StridedPart& destination);
 
 // Fills `result` with x's axes in this order.
 void permute(const Tensor& x, const std::vector<size_t>& axes, Tensor& result);

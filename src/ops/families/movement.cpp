@@ -114,7 +114,7 @@ void evaluate(const op::Tile& /*tile*/, Evaluation& run) {
   const Shape& x = run.shape(0);
   const Shape strides = strides_of(x);
   Shape split;
-  View source;
+  StridedPart source;
   for (size_t axis = 0; axis < x.size(); ++axis) {
     split.insert(split.end(), {run.output().shape()[axis] / x[axis], x[axis]});
     source.strides.insert(source.strides.end(), {0, strides[axis]});

@@ -149,7 +149,7 @@ std::vector<int64_t> part_lengths(const Evaluation& run, int64_t size) {
 void evaluate(const op::SplitToSequence& split, Evaluation& run) {
   const Tensor& x = run.input(0);
   const size_t axis = normalize_axis(split.axis, x.rank());
-  View source{.strides = strides_of(x.shape())};
+  StridedPart source{.strides = strides_of(x.shape())};
   run.output_sequence().clear();
   for (const int64_t length : part_lengths(run, x.shape()[axis])) {
     Shape shape = x.shape();

@@ -93,7 +93,7 @@ void infer(const op::Slice& /*slice*/, Inference& in) {
 void evaluate(const op::Slice& /*slice*/, Evaluation& run) {
   const Shape& x = run.shape(0);
   const auto axes = slice_axes(x, run.input(1), run.input(2), run.optional(3), run.optional(4));
-  View source{.strides = strides_of(x)};
+  StridedPart source{.strides = strides_of(x)};
   for (size_t axis = 0; axis < x.size(); ++axis) {
     source.first += axes[axis].start * source.strides[axis];
     source.strides[axis] *= axes[axis].step;
