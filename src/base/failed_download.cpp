@@ -1,9 +1,8 @@
 #include "base/failed_download.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <string_view>
 
 #include "base/error.h"
@@ -17,7 +16,8 @@ void refuse_failed_download(std::span<const std::byte> file) {
                         std::min(file.size(), kMostRead));
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\xef\xbb\xbf"), text.size()));
   const auto starts_with = [text](std::string_view sign) {
-    return text.size() >= sign.size() && strncasecmp(text.data(), sign.data(), sign.size()) == 0;
+    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+    return std::ranges::equal(text.substr(0, sign.size()), sign, {}, lower);
   };
   if (starts_with("version https://git-lfs")) {
     fail(ErrorCode::malformed,

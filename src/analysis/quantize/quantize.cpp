@@ -32,7 +32,7 @@ std::vector<bool> find_named(const Graph& graph, const std::vector<std::string>&
 }
 
 void expect_sensible(const Calibration& calibration, const QuantizeOptions& options) {
-  if (!(options.percentile > 50 && options.percentile <= 100)) {
+  if (std::isnan(options.percentile) || options.percentile <= 50 || options.percentile > 100) {
     fail(ErrorCode::bad_argument, "the percentile must be above 50 and at most 100, not {}",
          options.percentile);
   }

@@ -66,12 +66,14 @@ Range Histogram::without_outliers(double percentile) const {
   const double outliers = std::reduce(counts_.begin(), counts_.end()) * (1 - (percentile / 100));
   size_t first = 0;
   size_t last = kBins;
-  for (double below = counts_[0]; first + 1 < last && below < outliers; below += counts_[first]) {
-    ++first;
+  double below = counts_.front();
+  while (first + 1 < last && below < outliers) {
+    below += counts_[++first];
   }
-  for (double above = counts_[last - 1]; first + 1 < last && above < outliers;
-       above += counts_[last - 1]) {
+  double above = counts_.back();
+  while (first + 1 < last && above < outliers) {
     --last;
+    above += counts_[last - 1];
   }
   return {static_cast<float>(std::min(edge(first), 0.0)),
           static_cast<float>(std::max(edge(last), 0.0))};

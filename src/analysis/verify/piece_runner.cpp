@@ -51,6 +51,7 @@ struct CutOut {
     }
     call.run(workspace);
     std::vector<Datum> results;
+    results.reserve(graph.outputs().size());
     for (size_t i = 0; i < graph.outputs().size(); ++i) {
       results.push_back(call.output(i));
     }
