@@ -16,9 +16,14 @@ class Sequence {
   Sequence() = default;
   Sequence(std::initializer_list<Tensor> tensors) : Sequence(std::vector(tensors)) {}
   explicit Sequence(std::vector<Tensor> tensors)
-      : size_(tensors.size()), list_(std::make_shared<std::vector<Tensor>>(std::move(tensors))) {}
+      : size_(tensors.size()), list_(std::make_shared<std::vector<Tensor>>(std::move(tensors))) {
+    for (const Tensor& tensor : *list_) {
+      byte_size_ += tensor.byte_size();
+    }
+  }
 
   size_t size() const { return size_; }
+  size_t byte_size() const { return byte_size_; }  // of all its tensors
   const Tensor& operator[](size_t i) const { return (*list_)[i]; }
 
   std::vector<Tensor> to_vector() const {
@@ -29,6 +34,7 @@ class Sequence {
     if (list_ == nullptr || list_->size() != size_) {  // a copy has appended already
       *this = Sequence(to_vector());
     }
+    byte_size_ += tensor.byte_size();
     list_->push_back(std::move(tensor));
     ++size_;
   }
@@ -37,6 +43,7 @@ class Sequence {
 
  private:
   size_t size_ = 0;
+  size_t byte_size_ = 0;
   std::shared_ptr<std::vector<Tensor>> list_;
 };
 

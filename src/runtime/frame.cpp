@@ -115,7 +115,7 @@ void Frame::run_dynamic(const DynamicStep& step, StepState& state, Workspace& wo
   }
   size_t made = 0;
   for (const Slot slot : step.instruction.outputs) {
-    made += slots_[slot].tensor.byte_size();
+    made += slots_[slot].tensor.byte_size() + slots_[slot].sequence.byte_size();
   }
   workspace.expect_within_budget(0, made);
 }

@@ -146,6 +146,18 @@ def test_an_unknown_limit_is_refused():
         trivet.set_limit("size", 1)
 
 
+def run_under_a_cap(source):
+    return subprocess.run(
+        [COMMAND, "run", save(source), "x.npy", "--threads", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
+        env=os.environ | {"MALLOC_ARENA_MAX": "1"},
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+
+
 def doubling_constant():
     nodes = [node("Concat", [f"c{i}", f"c{i}"], f"c{i + 1}", axis=0) for i in range(45)]
     return model([*nodes, node("Mul", ["x", "c45"], "y")], *ENDS, {"c0": ONE["x"]})
@@ -163,14 +175,26 @@ def huge_fill():
 )
 def test_a_small_file_that_asks_for_much_is_refused_under_a_cap(make):
     np.save("x.npy", ONE["x"])
-    result = subprocess.run(
-        [COMMAND, "run", save(make()), "x.npy", "--threads", "1"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
-        env=os.environ | {"MALLOC_ARENA_MAX": "1"},
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
+    result = run_under_a_cap(make())
     assert result.returncode == 1
     [line] = result.stderr.splitlines()
     assert "limit" in line or "out of memory" in line
+
+
+def test_a_functions_constant_is_decoded_once_for_all_its_calls():
+    """Its 8 MB are varints, so a thousand calls would otherwise take 8 GB."""
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("own", 1)]
+    table = helper.make_tensor("table", TensorProto.INT64, [2**20], [*range(1, 2**20), 0])
+    body = [node("Constant", [], "table", value=table), node("Gather", ["table", "x"], "y")]
+    names = ["x", *(f"h{i}" for i in range(999)), "y"]
+    calls = [node("next", [names[i]], names[i + 1], domain="own") for i in range(1000)]
+    ends = ([helper.make_tensor_value_info(name, TensorProto.INT64, [1])] for name in "xy")
+    counter = helper.make_model(
+        helper.make_graph(calls, "test", *ends),
+        opset_imports=opsets,
+        functions=[helper.make_function("own", "next", ["x"], ["y"], body, opsets)],
+    )
+    np.save("x.npy", np.array([7]))
+    result = run_under_a_cap(counter.SerializeToString())
+    assert result.returncode == 0, result.stderr
+    assert "1007" in result.stdout

@@ -123,6 +123,24 @@ TEST(MemoryBudget, CountsResultsThatNoPlanMakes) {
   }
 }
 
+TEST(MemoryBudget, CountsAllThatASequenceHolds) {
+  const auto run_with = [](int tensors) {
+    Graph graph;
+    const Value x = graph.input("x", DataType::f32, {1000});
+    Value sequence = apply(op::MakeSequence{}, {x});
+    for (int i = 1; i < tensors; ++i) {
+      sequence = apply(op::SequenceInsert{}, {sequence, x});
+    }
+    graph.output("y", apply(op::SequenceAt{}, {sequence, graph.input("at", DataType::i64, {})}));
+    Tensor at(DataType::i64, {});
+    at.values<int64_t>()[0] = 0;
+    Executor(compile(graph), {.memory_budget = 20'000})
+        .run({{"x", random_tensor({1000}, 1)}, {"at", at}});
+  };
+  run_with(5);
+  EXPECT_TRUE(fails([&] { run_with(6); }, ErrorCode::limit, "24000 are needed"));
+}
+
 TEST(MemoryBudget, LeavesTheExecutorFitForSmallerInputs) {
   Executor executor(compile(encoder()), {.threads = 1, .memory_budget = 1 << 19});
   EXPECT_TRUE(fails([&] { executor.run(tokens(64, 120)); }, ErrorCode::limit, "are needed"));

@@ -98,6 +98,13 @@ Constant WeightReader::read(const TensorProto& tensor) {
 }
 
 Constant WeightReader::read(const Initializer& initializer) {
+  if (const auto found = decoded_.find(&initializer); found != decoded_.end()) {
+    return found->second;
+  }
+  return decoded_.emplace(&initializer, decode(initializer)).first->second;
+}
+
+Constant WeightReader::decode(const Initializer& initializer) {
   Constant values = read(initializer.values);
   if (!initializer.indices) {
     return values;

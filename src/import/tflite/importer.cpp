@@ -66,12 +66,12 @@ DataType boundary_type(const schema::Tensor& tensor) {
   return data_type(tensor);
 }
 
-Item add_input(const Scope& scope, const Port& port) {
+Item add_input(const Scope& scope, const Port& port, bool ranks_are_marked) {
   const schema::Tensor& tensor = scope.declared(port.tensor);
   Item item{.is_blocked = true};
   scope.import().blockers.try_boundary("input", port.name, [&] {
     ValueType type{.dtype = boundary_type(tensor), .shape = declared_dims(tensor)};
-    if (lacks_rank(scope.import().file.subgraph(scope.subgraph_index()), tensor)) {
+    if (ranks_are_marked && !tensor.has_rank() && length(tensor.shape()) == 0) {
       type.shape.reset();
     }
     if (const std::optional<Quantization> quantization = quantization_of(tensor)) {
@@ -113,12 +113,13 @@ Graph lower_entry_point(Import& import, const schema::SignatureDef* signature) {
   Region region;
   Scope scope(import, index, region);
 
+  const bool ranks_are_marked = marks_ranks(subgraph);
   Items inputs;
   for (const Port& port :
        ports_of(scope, subgraph.inputs(), named ? signature->inputs() : nullptr, "input")) {
     expect(inputs.size() < length(subgraph.inputs()),
            "a signature's input '{}' is not one of its subgraph's", port.name);
-    inputs.push_back(add_input(scope, port));
+    inputs.push_back(add_input(scope, port, ranks_are_marked));
   }
   scope.lower(inputs);
   for (const Port& port :

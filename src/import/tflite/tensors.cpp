@@ -111,10 +111,7 @@ Dims declared_dims(const schema::Tensor& tensor) {
   return dims;
 }
 
-bool lacks_rank(const schema::SubGraph& subgraph, const schema::Tensor& tensor) {
-  if (tensor.has_rank() || length(tensor.shape()) > 0) {
-    return false;
-  }
+bool marks_ranks(const schema::SubGraph& subgraph) {
   for (size_t i = 0; i < length(subgraph.tensors()); ++i) {
     if (subgraph.tensors()->Get(i)->has_rank()) {
       return true;

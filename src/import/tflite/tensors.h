@@ -20,9 +20,9 @@ Shape declared_shape(const schema::Tensor& tensor);
 
 // The same, but unknown where the file lets a size vary.
 Dims declared_dims(const schema::Tensor& tensor);
-// Whether an empty shape is one of unknown rank. Older files mark no tensor as having a rank, and
+// If so, an empty shape without `has_rank` is one of unknown rank. Older files mark no tensor, and
 // in those it is a scalar's.
-bool lacks_rank(const schema::SubGraph& subgraph, const schema::Tensor& tensor);
+bool marks_ranks(const schema::SubGraph& subgraph);
 
 // Absent for floats and plain integers.
 std::optional<Quantization> quantization_of(const schema::Tensor& tensor);
