@@ -29,7 +29,7 @@ class Buffer {
 
   // Some of the bytes. A device maps a buffer once for all of its parts.
   Buffer part(size_t offset, size_t bytes) const;
-  // What this is a part of, or else itself.
+  // Internal. What this is a part of, or else itself.
   Buffer whole() const;
 
   std::byte* data() const { return bytes_.data(); }

@@ -32,19 +32,19 @@ class Constant {
   // The elements: a handle on the stored ones, or a newly filled tensor.
   Tensor read() const;
 
-  // A constant computed from this one. Those derived under one `recipe` must be equal: they
-  // share their forms, so that compiling a graph twice folds and packs a weight once.
+  // Internal. A constant computed from this one. Those derived under one `recipe` must be equal:
+  // they share their forms, so that compiling a graph twice folds and packs a weight once.
   Constant derive(const std::string& recipe, DataType dtype, Shape shape, Fill fill) const;
 
-  // The form called `key`, such as a packed layout. It is made on first use, and shared for as
-  // long as anyone holds it.
+  // Internal. The form called `key`, such as a packed layout. It is made on first use, and shared
+  // for as long as anyone holds it.
   std::shared_ptr<const Tensor> form(const std::string& key,
                                      const std::function<Tensor()>& make) const;
 
-  // The form that is an aligned copy, depending on no file and no caller's memory.
+  // Internal. The form that is an aligned copy, depending on no file and no caller's memory.
   std::shared_ptr<const Tensor> detached() const;
 
-  // Equal for handles on one constant.
+  // Internal. Equal for handles on one constant.
   const void* identity() const { return impl_.get(); }
 
  private:

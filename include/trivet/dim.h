@@ -47,14 +47,14 @@ class Dim {
   friend Dim operator/(const Dim& a, const Dim& b);
   friend Dim min(const Dim& a, const Dim& b);
   friend Dim max(const Dim& a, const Dim& b);
-  // The size that two give when they are broadcast, for the runs in which they can be. No order,
-  // grouping or repetition of such calls changes it.
+  // Internal. The size that two give when they are broadcast, for the runs in which they can be. No
+  // order, grouping or repetition of such calls changes it.
   friend Dim broadcast_size(const Dim& a, const Dim& b);
   // With those sizes for the symbols of those names.
   friend Dim substitute(const Dim& dim, const std::map<std::string, int64_t>& sizes);
   friend std::string to_string(const Dim& dim);
 
-  struct Formula;
+  struct Formula;  // Internal.
 
  private:
   int64_t value_ = 0;

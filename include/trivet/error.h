@@ -11,7 +11,7 @@ namespace trivet {
 enum class ErrorCode : uint8_t {
   malformed,     // a file breaks its format's rules
   unsupported,   // valid, but Trivet does not do it
-  bad_argument,  // the caller passed a wrong name, shape, type or value
+  bad_argument,  // a wrong name, shape, type or value, or a path that cannot be read or written
   limit,         // a stated limit or the machine's memory was exceeded
   device_lost,
   timeout,

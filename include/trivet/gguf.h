@@ -1,4 +1,5 @@
-// Weights in GGUF's types, for a graph that is not made from a file.
+// Weights in GGUF's types, for a graph that is not made from a file. These are not in the run-only
+// library.
 #pragma once
 
 #include <cstddef>

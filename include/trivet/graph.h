@@ -43,7 +43,7 @@ class Value {
 
   // Null unless the value is a constant.
   const Constant* constant() const;
-  // The elements of a small integer tensor that is computed from shapes and constants, or null.
+  // Internal. The elements of a small integer tensor that shapes and constants give, or null.
   const Dims* contents() const;
 
   // Absent for inputs, states and constants.

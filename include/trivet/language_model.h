@@ -11,7 +11,7 @@
 #pragma GCC visibility push(default)
 namespace trivet {
 
-// The most tokens that one run takes, which bounds the arena.
+// Internal. The most tokens that one run takes, which bounds the arena.
 inline constexpr size_t kTokensPerRun = 512;
 
 inline constexpr size_t kDefaultContext = 4096;

@@ -34,9 +34,11 @@ class Op {
     return is<T>() ? static_cast<const T*>(attributes_.get()) : nullptr;
   }
 
+  const char* name() const;
+
+  // Internal.
   const OpKind& kind() const { return *kind_; }
   const void* attributes() const { return attributes_.get(); }
-  const char* name() const;
 
  private:
   const OpKind* kind_;

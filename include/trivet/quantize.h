@@ -30,7 +30,7 @@ enum class RangeMethod : uint8_t {
 
 struct QuantizeOptions {
   RangeMethod ranges = RangeMethod::mse;
-  double percentile = 99.99;
+  double percentile = 99.99;  // read only for RangeMethod::percentile
   // Takes the mean error of a layer's rounded weights out of its bias.
   bool correct_bias = true;
   // What stays in floats: nodes that are named as for a Pin; so many of the layers with the lowest

@@ -79,15 +79,15 @@ class Tensor {
   // allocates nothing, where that is its own, large enough and not shared with another handle.
   void resize(DataType dtype, std::span<const int64_t> shape);
 
-  // Makes this what `borrow` gives, but keeps the shape's storage.
+  // Internal. Makes this what `borrow` gives, but keeps the shape's storage.
   void refer_to(DataType dtype, std::span<const int64_t> shape, const void* data,
                 std::shared_ptr<const void> owner = nullptr);
 
-  // The most bytes for which `resize` would keep the memory.
+  // Internal. The most bytes for which `resize` would keep the memory.
   size_t reusable_bytes() const { return owner_.use_count() == 1 ? capacity_ : 0; }
 
-  // Lets go of the elements but keeps the shape's storage, so that assigning to the handle again
-  // allocates nothing.
+  // Internal. Lets go of the elements but keeps the shape's storage, so that assigning to the
+  // handle again allocates nothing.
   void clear();
 
  private:

@@ -21,7 +21,7 @@ typedef enum trivet_status {
   TRIVET_OK,
   TRIVET_MALFORMED,     // a file breaks its format's rules
   TRIVET_UNSUPPORTED,   // valid, but Trivet does not do it
-  TRIVET_BAD_ARGUMENT,  // a wrong name, shape, type or value, or a null pointer
+  TRIVET_BAD_ARGUMENT,  // a wrong name, shape, type or value, a null pointer, or an unusable path
   TRIVET_LIMIT,         // a stated limit or the machine's memory was exceeded
   TRIVET_DEVICE_LOST,
   TRIVET_TIMEOUT,
@@ -105,19 +105,24 @@ typedef struct trivet_pin {
   const char* backend;
 } trivet_pin;
 
+typedef enum trivet_precision {
+  TRIVET_PRECISION_FULL,
+  TRIVET_PRECISION_RELAXED,  // allows 16-bit products
+} trivet_precision;
+
 typedef struct trivet_compile_options {
   size_t size;
   const char* const* backends;  // in order of preference; by default "cpu"
   size_t backend_count;
   const char* target;  // an instruction set; by default this machine's best
   bool strict;         // a node that none of the backends takes is an error
-  bool relaxed;        // allows 16-bit products
+  trivet_precision precision;
   const trivet_pin* pins;
   size_t pin_count;
   // A program and its arguments, that reach the first listed device over standard input and output.
   const char* const* device_command;
   size_t device_argument_count;
-  const char* const* full_precision;  // nodes, named as for a pin, that `relaxed` leaves alone
+  const char* const* full_precision;  // nodes, named as for a pin, that are not relaxed
   size_t full_precision_count;
   const char* opencl_device;  // an index or part of a name; by default the first GPU
   // For the backend "auto" and for `tune`, which run the model. The other inputs are made up.
@@ -136,7 +141,8 @@ trivet_status trivet_compile_memory(const void* data, size_t bytes,
 
 // Replaces the file in one step, or else leaves it as it was.
 trivet_status trivet_program_save_file(const trivet_program* program, const char* path);
-// Sets `bytes` to the file's size, and writes it unless `buffer` is null.
+// Sets `bytes` to the file's size, and writes it unless `buffer` is null. It fails with
+// TRIVET_LIMIT if it does not fit.
 trivet_status trivet_program_save_memory(const trivet_program* program, void* buffer,
                                          size_t capacity, size_t* bytes);
 
@@ -174,8 +180,8 @@ typedef struct trivet_placement {
   bool measured;  // "auto" placed it
 } trivet_placement;
 
-// Each of these gives one item of a list, or null past its end. A null `entry_point` means the
-// first, and one that the program lacks has no items.
+// Each of these gives one item of a list, or null past its end. A null or empty `entry_point` means
+// the first, and one that the program lacks has no items.
 const char* trivet_program_entry_point(const trivet_program* program, size_t index);
 const trivet_tensor_info* trivet_program_input(const trivet_program* program,
                                                const char* entry_point, size_t index);
@@ -220,6 +226,12 @@ void trivet_arena_free(trivet_arena* arena);
 
 typedef struct trivet_executor trivet_executor;
 
+// For the runs after one that lost its device.
+typedef enum trivet_on_device_loss {
+  TRIVET_ON_DEVICE_LOSS_RESTART,
+  TRIVET_ON_DEVICE_LOSS_CPU,
+} trivet_on_device_loss;
+
 typedef struct trivet_executor_options {
   size_t size;
   int threads;           // by default the physical cores that the process may use
@@ -227,7 +239,7 @@ typedef struct trivet_executor_options {
   size_t memory_budget;  // a run that needs more bytes fails before it allocates them
   const trivet_threads* shared_threads;
   const trivet_arena* shared_arena;
-  bool use_cpu_on_device_loss;  // for the runs after the one that fails; otherwise they restart it
+  trivet_on_device_loss on_device_loss;
 } trivet_executor_options;
 
 trivet_status trivet_executor_create(const trivet_program* program,
@@ -339,7 +351,8 @@ typedef struct trivet_frame trivet_frame;
 trivet_status trivet_frame_input(trivet_frame* frame, const char* name, const int64_t* shape,
                                  size_t rank, void** data, size_t* bytes);
 
-// Each function is called on a thread of its own, and returns whether to go on.
+// Each function is called on a thread of its own, and returns whether to go on. Frames count from
+// 0 as the source gave them, so the sink sees a gap where some were dropped.
 typedef struct trivet_stream {
   size_t size;
   void* user;
@@ -478,15 +491,23 @@ const int32_t* trivet_language_model_tokens(const trivet_language_model* model, 
 
 // Appends tokens. `logits`, which may be null, gets those that follow each of the last `rows` of
 // them: [rows, vocabulary size], until the model next runs.
-trivet_status trivet_language_model_feed(trivet_language_model* model, const int32_t* tokens,
+trivet_status trivet_language_model_feed(trivet_language_model* model,
+                                         const trivet_run_options* options, const int32_t* tokens,
                                          size_t count, size_t rows, const float** logits);
 // Keeps the first `count` tokens.
 trivet_status trivet_language_model_rewind(trivet_language_model* model, size_t count);
 
-// As in trivet/perplexity.h. A chunk of 0 means 512 tokens, or the context if that is less.
-// `standard_error` may be null.
+typedef struct trivet_perplexity_options {
+  size_t size;
+  size_t chunk;       // by default 512 tokens, or the context if that is less
+  size_t max_chunks;  // by default all
+  double timeout;     // in seconds, for them all
+} trivet_perplexity_options;
+
+// As in trivet/perplexity.h. `standard_error` may be null.
 trivet_status trivet_perplexity(trivet_language_model* model, const char* text, size_t bytes,
-                                size_t chunk, double* perplexity, double* standard_error);
+                                const trivet_perplexity_options* options, double* perplexity,
+                                double* standard_error);
 
 // Generations: a prompt's continuation, a token at a time. trivet/generation.h has the details.
 
@@ -504,7 +525,7 @@ typedef struct trivet_generation_options {
   float repeat_penalty;
   size_t repeat_window;  // by default 64
   size_t top_k;
-  uint64_t seed;
+  uint64_t seed;   // by default a random one
   double timeout;  // in seconds, for all the steps
 } trivet_generation_options;
 
@@ -530,6 +551,7 @@ typedef struct trivet_generation_state {
   double prompt_seconds;
   size_t decoded_tokens;
   double decode_seconds;
+  uint64_t seed;  // with which it can be repeated
 } trivet_generation_state;
 
 // The prompt is the whole text so far. An empty one stands for BOS.

@@ -7,9 +7,7 @@
 #include "arrays.h"
 #include "module.h"
 #include "objects.h"
-#include "program/file/reader.h"
 #include "trivet/generation.h"
-#include "trivet/load.h"
 #include "trivet/perplexity.h"
 
 namespace trivet::python {
@@ -151,7 +149,6 @@ void define_language_models(nb::module_& module) {
       .def("tokens", [](const Generation& self) { return copy_of(self.tokens()); })
       .def("statistics", statistics);
   module.def("load_tokenizer", load_tokenizer, WithoutGil());
-  module.def("is_compiled", is_compiled);
 }
 
 }  // namespace trivet::python

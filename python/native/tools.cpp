@@ -21,22 +21,31 @@
 namespace trivet::python {
 namespace {
 
+bool is_compiled_model(nb::handle model) {
+  if (nb::isinstance<SharedGraph>(model)) {
+    return false;
+  }
+  if (std::filesystem::path path; nb::try_cast(model, path)) {
+    return is_compiled(path);
+  }
+  const BorrowedArray bytes = borrow_array(model);
+  return file::is_program({bytes.tensor.data(), bytes.tensor.byte_size()});
+}
+
 // A model's graphs, from a Graph, a path or bytes. There are none for None, or for a .trivet file.
 struct Source {
   explicit Source(nb::handle model) {
     if (nb::isinstance<SharedGraph>(model)) {
       // A copy, since another thread may add to the graph meanwhile.
       graphs.push_back({kMainEntryPoint, passes::copy_of(*nb::cast<SharedGraph&>(model).graph)});
+    } else if (model.is_none() || is_compiled_model(model)) {
+      return;
     } else if (std::filesystem::path path; nb::try_cast(model, path)) {
-      if (!is_compiled(path)) {
-        graphs = without_gil([&] { return import_entry_points(path); });
-      }
-    } else if (!model.is_none()) {
+      graphs = without_gil([&] { return import_entry_points(path); });
+    } else {
       borrowed = borrow_array(model);
-      if (const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
-          !file::is_program(bytes)) {
-        graphs = without_gil([&] { return import_entry_points(bytes); });
-      }
+      const std::span bytes(borrowed.tensor.data(), borrowed.tensor.byte_size());
+      graphs = without_gil([&] { return import_entry_points(bytes); });
     }
   }
 
@@ -151,6 +160,7 @@ std::string report_on(const Program& program, nb::handle inputs, nb::handle titl
 void define_tools(nb::module_& module) {
   const auto any = [] { return nb::arg().none(); };
   nb::class_<Verification>(module, "Verification").def("describe", describe_verification);
+  module.def("is_compiled", is_compiled_model);
   module.def("verify", verify_program, nb::arg(), any(), nb::arg(), any(), nb::arg(), nb::arg(),
              any(), any());
   module.def("quantize", quantize_source, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),

@@ -45,8 +45,8 @@ def quantize(
     model: Model,
     calibration: Iterable[Mapping[str, ArrayLike]] | None = None,
     *,
-    ranges: Literal["minmax", "percentile", "mse"] = "mse",
-    percentile: float = 99.99,
+    ranges: Literal["minmax", "percentile", "mse"] | None = None,
+    percentile: float | None = None,
     correct_bias: bool = True,
     keep_float: Sequence[str] = (),
     keep_worst: int = 0,
@@ -61,6 +61,7 @@ def quantize(
     A sequence is read several times, and need not be in memory. With None, one set of inputs is
     made up, which is good only for timing. These stay in floats: the nodes or operators that
     `keep_float` names, the `keep_worst` noisiest layers, and those below `least_snr` decibels.
+    The `ranges` are by default "mse". A `percentile`, by default 99.99, implies those of its name.
     `options` are those of `compile`.
     """
     if isinstance(calibration, Mapping):
@@ -73,8 +74,8 @@ def quantize(
     program, layers, outputs, notices = _native.quantize(
         native_model(model),
         samples,
-        ranges,
-        percentile,
+        ranges or ("mse" if percentile is None else "percentile"),
+        99.99 if percentile is None else percentile,
         bool(correct_bias),
         names_of(keep_float),
         keep_worst,

@@ -90,6 +90,14 @@ class Verification:
     _found: _native.Verification = field(repr=False)
 
 
+def _as_saved(file: Any, options: Mapping[str, Any]) -> Program:
+    if others := options.keys() - {"device_command", "opencl_device"}:
+        raise TypeError(
+            f"to compile the file again with {', '.join(sorted(others))}, give backends"
+        )
+    return load(file, check_weights=True, **options)
+
+
 def verify(
     model: Model | Program,
     inputs: Mapping[str, ArrayLike] | None = None,
@@ -104,7 +112,8 @@ def verify(
     """Compares each command of a model, as it really runs, with the reference backend.
 
     A model is compiled with `options`, which are those of `compile`, and compared with its own
-    graph. A Program, or a .trivet file without options, is compared with the graph that it stores.
+    graph. A Program or a .trivet file is compared with the graph that it stores. The file keeps its
+    placement, unless `backends` has it compiled again.
     Inputs that are missing are made up. `expected` has outputs of another runtime. The `tolerance`
     for those and for floats is by default 1e-4, or 2e-2 where precision is relaxed.
     """
@@ -112,8 +121,8 @@ def verify(
         if options:
             raise TypeError(f"a Program is compiled already, and takes no {', '.join(options)}")
         program, source = model, None
-    elif isinstance(model, str | os.PathLike) and not options and _native.is_compiled(model):
-        program, source = load(model, check_weights=True), None
+    elif "backends" not in options and _native.is_compiled(native_model(model)):
+        program, source = _as_saved(model, options), None
     else:
         options.setdefault("sample_threads", threads)
         program, source = compile(model, **options), native_model(model)

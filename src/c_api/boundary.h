@@ -66,17 +66,18 @@ trivet_status create(Handle** handle, const char* name, const Make& make) noexce
   });
 }
 
-// Members that the caller's release lacked are zero. So a new one must start at or past the old
-// size, and never in the padding at the struct's end.
+// Only a size that a release has had is taken, which also catches that of a pointer. A struct that
+// gains a member must go on taking its old size, with the member at zero. So the member must start
+// at or past that size, and never in the padding at the struct's end.
 template <class Options>
 Options read_options(const Options* given) {
   Options options{};
   if (given != nullptr) {
-    if (given->size < sizeof(given->size) || given->size > sizeof(options)) {
+    if (given->size != sizeof(options)) {
       fail(ErrorCode::bad_argument, "the options' size is {}, but this release's have {} bytes",
            given->size, sizeof(options));
     }
-    std::memcpy(&options, given, given->size);
+    std::memcpy(&options, given, sizeof(options));  // an enumerator may be any number
   }
   return options;
 }

@@ -77,9 +77,8 @@ trivet::ExecutorOptions trivet::c_api::read_executor_options(
   if (given.shared_arena != nullptr) {
     wanted.shared_arena = given.shared_arena->arena;
   }
-  if (given.use_cpu_on_device_loss) {
-    wanted.on_device_loss = OnDeviceLoss::cpu;
-  }
+  wanted.on_device_loss =
+      read_enum(given.on_device_loss, OnDeviceLoss::cpu, "trivet_on_device_loss");
   return wanted;
 }
 

@@ -37,15 +37,26 @@ trivet::GenerationOptions read_generation_options(const trivet_generation_option
                    .top_k = given.top_k,
                    .top_p = given.top_p != 0 ? given.top_p : 1,
                    .min_p = given.min_p,
-                   .temperature = given.temperature,
-                   .seed = given.seed},
+                   .temperature = given.temperature},
       .stop = trivet::c_api::texts(given.stop, given.stop_count, "stop")};
   if (given.max_tokens > 0) {
     wanted.max_tokens = given.max_tokens;
   }
+  if (given.seed != 0) {
+    wanted.sampling.seed = given.seed;
+  }
   if (given.repeat_window > 0) {
     wanted.sampling.repeat_window = given.repeat_window;
   }
+  if (given.timeout != 0) {
+    wanted.run.deadline = trivet::deadline_after(given.timeout);
+  }
+  return wanted;
+}
+
+trivet::PerplexityOptions read_perplexity_options(const trivet_perplexity_options* options) {
+  const trivet_perplexity_options given = trivet::c_api::read_options(options);
+  trivet::PerplexityOptions wanted{.chunk = given.chunk, .max_chunks = given.max_chunks};
   if (given.timeout != 0) {
     wanted.run.deadline = trivet::deadline_after(given.timeout);
   }
@@ -66,7 +77,8 @@ trivet_generation_state state_of(const trivet::Generation& generation, std::stri
           .prompt_tokens = spent.prompt_tokens,
           .prompt_seconds = spent.prompt_seconds,
           .decoded_tokens = spent.decoded_tokens,
-          .decode_seconds = spent.decode_seconds};
+          .decode_seconds = spent.decode_seconds,
+          .seed = spent.seed};
 }
 
 }  // namespace
@@ -108,10 +120,14 @@ const int32_t* trivet_language_model_tokens(const trivet_language_model* model, 
   return tokens.data();
 }
 
-trivet_status trivet_language_model_feed(trivet_language_model* model, const int32_t* tokens,
+trivet_status trivet_language_model_feed(trivet_language_model* model,
+                                         const trivet_run_options* options, const int32_t* tokens,
                                          size_t count, size_t rows, const float** logits) {
   return guarded([&] {
-    const float* found = model_of(model).feed(array(tokens, count, "tokens"), rows).data();
+    const float* found =
+        model_of(model)
+            .feed(array(tokens, count, "tokens"), rows, trivet::c_api::read_run_options(options))
+            .data();
     if (logits != nullptr) {
       *logits = found;
     }
@@ -123,11 +139,13 @@ trivet_status trivet_language_model_rewind(trivet_language_model* model, size_t 
 }
 
 trivet_status trivet_perplexity(trivet_language_model* model, const char* text, size_t bytes,
-                                size_t chunk, double* perplexity, double* standard_error) {
+                                const trivet_perplexity_options* options, double* perplexity,
+                                double* standard_error) {
   return guarded([&] {
     present(perplexity, "perplexity");
-    const trivet::Perplexity found = trivet::perplexity(
-        model_of(model), {array(text, bytes, "text").data(), bytes}, {.chunk = chunk});
+    const trivet::Perplexity found =
+        trivet::perplexity(model_of(model), {array(text, bytes, "text").data(), bytes},
+                           read_perplexity_options(options));
     *perplexity = found.value;
     if (standard_error != nullptr) {
       *standard_error = found.standard_error;

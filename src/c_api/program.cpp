@@ -36,9 +36,9 @@ const trivet_tensor_info* info_of(const trivet_program& handle,
                                   const std::vector<trivet_program::Infos>& lists,
                                   const char* entry_point, size_t index) {
   const std::vector<trivet::EntryPoint>& all = handle.program.entry_points();
-  const auto found = entry_point != nullptr ? std::ranges::find(all, std::string_view(entry_point),
-                                                                &trivet::EntryPoint::name)
-                                            : all.begin();
+  const std::string_view name = entry_point != nullptr ? entry_point : "";
+  const auto found =
+      name.empty() ? all.begin() : std::ranges::find(all, name, &trivet::EntryPoint::name);
   return found != all.end() ? item(lists[found - all.begin()], index) : nullptr;
 }
 
@@ -115,8 +115,8 @@ trivet_status trivet_program_save_memory(const trivet_program* program, void* bu
       return;
     }
     if (capacity < *bytes) {
-      trivet::fail(ErrorCode::bad_argument, "the buffer has {} bytes, but the file takes {}",
-                   capacity, *bytes);
+      trivet::fail(ErrorCode::limit, "the buffer has {} bytes, but the file takes {}", capacity,
+                   *bytes);
     }
     contents.copy_to(static_cast<std::byte*>(buffer));
   });

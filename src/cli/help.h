@@ -34,7 +34,7 @@ Examples:
   trivet run model.onnx x.npy
   trivet run bert.onnx input_ids=ids.npy attention_mask=mask.npy -o outputs.npz
   trivet run classifier.tflite photos/ --labels labels.txt > results.jsonl
-  trivet run keywords.tflite features.npy --float
+  trivet run keywords.tflite features.npy --floats
   trivet run keywords.tflite features.npy --backends hexagon,cpu --pin IntegerSoftmax=cpu
   trivet run model.onnx x.npy --backends device --device-command ssh,board,trivet-device
   trivet run detector.onnx photo.jpg --bgr --scale 1 --shape 1x3x480x640

@@ -187,7 +187,7 @@ Tensor Inputs::make_tensor(const Item& item, const InputOptions& options) const 
   const auto* array = std::get_if<Tensor>(&item.data.content);
   if (array != nullptr && info.quantization && is_float(array->dtype())) {
     if (!options.floats) {
-      fail(ErrorCode::bad_argument, "expected quantised {}, but the array is {}; see --float",
+      fail(ErrorCode::bad_argument, "expected quantised {}, but the array is {}; see --floats",
            name_of(info.dtype), name_of(array->dtype()));
     }
     return quantize_input(*array, info);

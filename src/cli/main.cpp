@@ -205,7 +205,7 @@ CLI::App* add_text_command(CLI::App& app, const char* name, const char* summary,
                            const char* examples, CommonOptions& common) {
   CLI::App* command = add_command(app, name, summary, examples, common);
   command->get_option("MODEL")->description("A GGUF file, or a .trivet file made from one");
-  command->remove_option(command->get_option("--entry"));
+  command->remove_option(command->get_option("--entry-point"));
   command->remove_option(command->get_option("--shape"));
   return command;
 }

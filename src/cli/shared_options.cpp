@@ -115,7 +115,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
   command->add_option("MODEL", common.model, "An ONNX, TFLite, GGUF or .trivet file")
       ->required()
       ->type_name("");
-  command->add_option("--entry", common.entry_point, "An entry point; by default the first")
+  command->add_option("--entry-point", common.entry_point, "An entry point; by default the first")
       ->type_name("NAME");
   add_placement(*command, common);
   command
@@ -153,7 +153,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* summary, cons
 
 void add_inputs(CLI::App& command, InputOptions& inputs) {
   command.add_option("FILE", inputs.files, "The inputs, each as FILE or NAME=FILE")->type_name("");
-  command.add_flag("--float", inputs.floats, "Floats stand for quantised inputs and outputs");
+  command.add_flag("--floats", inputs.floats, "Floats stand for quantised inputs and outputs");
   const CLI::Validator finite(
       [](const std::string& text) {
         return std::isfinite(std::strtod(text.c_str(), nullptr)) ? "" : "must be finite";

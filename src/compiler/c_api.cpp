@@ -16,7 +16,8 @@ trivet::CompileOptions compile_options(const trivet_compile_options* pointer) {
   const trivet_compile_options given = trivet::c_api::read_options(pointer);
   trivet::CompileOptions options{
       .strict = given.strict,
-      .precision = given.relaxed ? trivet::Precision::relaxed : trivet::Precision::full,
+      .precision =
+          trivet::c_api::read_enum(given.precision, trivet::Precision::relaxed, "trivet_precision"),
       .target = given.target != nullptr ? given.target : ""};
   if (given.backend_count > 0) {
     options.backends = texts(given.backends, given.backend_count, "backends");

@@ -183,23 +183,20 @@ TEST_F(CApi, EachThreadHasItsOwnLastError) {
   EXPECT_THAT(trivet_last_error(), HasSubstr("cut short"));
 }
 
-TEST_F(CApi, OptionsFromAnEarlierReleaseServeButNotFromALater) {
-  trivet_executor_options options = {.size = offsetof(trivet_executor_options, threads),
-                                     .threads = -7};
-  trivet_executor* made = nullptr;
-  EXPECT_EQ(trivet_executor_create(program, &options, &made), TRIVET_OK);
-  trivet_executor_free(made);
-  options.size = sizeof(options) + 8;
-  EXPECT_TRUE(
-      is_refused(trivet_executor_create(program, &options, &made), TRIVET_BAD_ARGUMENT, "size"));
+TEST_F(CApi, OptionsOfASizeThatNoReleaseHadAreRefused) {
+  for (const size_t size : {size_t{0}, sizeof(void*), sizeof(trivet_executor_options) + 8}) {
+    const trivet_executor_options options = {.size = size};
+    trivet_executor* made = nullptr;
+    EXPECT_TRUE(
+        is_refused(trivet_executor_create(program, &options, &made), TRIVET_BAD_ARGUMENT, "size"));
+  }
 }
 
 TEST_F(CApi, SavesToMemoryOnceAskedForTheSize) {
   size_t size = 0;
   ASSERT_EQ(trivet_program_save_memory(program, nullptr, 0, &size), TRIVET_OK);
   std::vector<std::byte> saved(size);
-  EXPECT_EQ(trivet_program_save_memory(program, saved.data(), size - 1, &size),
-            TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_program_save_memory(program, saved.data(), size - 1, &size), TRIVET_LIMIT);
   ASSERT_EQ(trivet_program_save_memory(program, saved.data(), size, &size), TRIVET_OK);
   EXPECT_TRUE(saved == file);
 }

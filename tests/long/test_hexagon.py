@@ -1,12 +1,12 @@
 """The corpus's 8-bit convolutional models on the emulated DSP."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from public_files import corpus
 
 import trivet
 
@@ -28,9 +28,7 @@ MODELS = [
 
 @pytest.fixture(params=MODELS)
 def model(request):
-    if "TRIVET_CORPUS" not in os.environ:
-        pytest.skip("TRIVET_CORPUS does not name the corpus")
-    return Path(os.environ["TRIVET_CORPUS"]) / request.param
+    return corpus(request.param)
 
 
 def test_gives_the_cpus_bytes(model):

@@ -1,9 +1,9 @@
 """A trained language model against llama.cpp, on a whole book."""
 
 import os
-from pathlib import Path
 
 import pytest
+from public_files import corpus
 
 import language_models
 import llama_peer
@@ -14,9 +14,7 @@ WINDOW = 512
 
 @pytest.fixture(scope="module")
 def book():
-    if "TRIVET_CORPUS" not in os.environ:
-        pytest.skip("TRIVET_CORPUS does not name the corpus")
-    return Path(os.environ["TRIVET_CORPUS"], "text/alice29.txt").read_bytes().decode()
+    return corpus("text/alice29.txt").read_bytes().decode()
 
 
 def peer(path):

@@ -1,12 +1,12 @@
 """Whole models give ONNX Runtime's answers. Those not yet on disk are fetched or exported first."""
 
-import os
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import numpy as np
 import pytest
+from public_files import corpus, needs_corpus
 
 import inputs
 import trivet
@@ -83,11 +83,10 @@ def test_gpt2_stays_in_step_for_fifty_tokens_on_its_own_cache(name):
         assert_match(found, expected)
 
 
-@pytest.mark.skipif("TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set")
+@needs_corpus
 def test_command_sees_a_macaw_in_the_parrot_picture():
-    corpus = Path(os.environ["TRIVET_CORPUS"])
     command = Path(sysconfig.get_path("scripts"), "trivet")
-    picture, labels = corpus / "coral/parrot.jpg", corpus / "onnx-models/synset.txt"
+    picture, labels = corpus("coral/parrot.jpg"), corpus("onnx-models/synset.txt")
     arguments = [command, "run", MODELS["resnet50"].get(), picture, "--labels", labels]
     printed = subprocess.run(arguments, stdout=subprocess.PIPE, text=True, check=True).stdout
     names = [line.split(maxsplit=1)[1] for line in labels.read_text().splitlines()]

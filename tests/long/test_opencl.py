@@ -1,23 +1,16 @@
 """Whole models on `opencl` match `cpu`."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
+from public_files import corpus, corpus_names
 
 import gpu
 import trivet
 from agreement import TOLERANCE, errors
 from models import MODELS
 
-CORPUS = Path(os.environ.get("TRIVET_CORPUS", "/no/corpus"))
 # The others' inputs must have certain sizes or values, which bench/models.py knows.
-PUBLIC = sorted(
-    str(path.relative_to(CORPUS))
-    for path in CORPUS.rglob("*")
-    if path.suffix in (".onnx", ".tflite") and path.parent.name != "silero-vad"
-)
+PUBLIC = [name for name in corpus_names(".onnx", ".tflite") if not name.startswith("silero-vad/")]
 
 
 @pytest.mark.parametrize(
@@ -38,11 +31,11 @@ def test_is_one_partition_and_matches(name):
 
 @pytest.mark.parametrize("model", PUBLIC)
 def test_public_model_matches(model):
-    inputs = gpu.from_file(CORPUS / model).inputs
-    program = trivet.compile(CORPUS / model, backends=["opencl", "cpu"])
+    inputs = gpu.from_file(corpus(model)).inputs
+    program = trivet.compile(corpus(model), backends=["opencl", "cpu"])
     assert "opencl" in {node.backend for node in program.placement}
     found = trivet.Executor(program).run(inputs)
-    for name, expected in trivet.Executor(trivet.compile(CORPUS / model)).run(inputs).items():
+    for name, expected in trivet.Executor(trivet.compile(corpus(model))).run(inputs).items():
         is_float = np.issubdtype(expected.dtype, np.floating)
         # A float16 output cannot come nearer than one of its own steps.
         tolerance = max(TOLERANCE, np.finfo(expected.dtype).eps) if is_float else 0

@@ -1,12 +1,12 @@
 """Pictures reach a model as Pillow would have prepared them."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image, ImageOps
+from public_files import corpus, needs_corpus
 from samples import assert_refused, identity, report, run, save
 
 pytestmark = pytest.mark.usefixtures("_in_scratch_folder")
@@ -109,10 +109,9 @@ def test_other_format_is_refused():
     assert_refused("run", save(identity([3, 8, 8])), "x.jpg", saying=["x.jpg", "JPEG, PNG or BMP"])
 
 
-@pytest.mark.skipif("TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set")
+@needs_corpus
 @pytest.mark.parametrize("labels", ["coral/imagenet_labels.txt", "onnx-models/synset.txt"])
 def test_trained_model_sees_a_macaw(labels):
-    corpus = Path(os.environ["TRIVET_CORPUS"])
-    files = [corpus / "winml/SqueezeNet_fp16.onnx", corpus / "coral/parrot.jpg"]
-    [top] = report("run", *files, "--bgr", "--scale", "1", "--labels", corpus / labels)["top"]
+    files = [corpus("winml/SqueezeNet_fp16.onnx"), corpus("coral/parrot.jpg")]
+    [top] = report("run", *files, "--bgr", "--scale", "1", "--labels", corpus(labels))["top"]
     assert (top[0]["index"], top[0]["label"]) == (88, "macaw")

@@ -61,7 +61,7 @@ def in_python(model_bytes, x, **options):
 
 def by_command(model_bytes, x, floats=False):
     np.save("x.npy", x)
-    return run(model_bytes, "x.npy", *["--float"] * floats)
+    return run(model_bytes, "x.npy", *["--floats"] * floats)
 
 
 either_way = pytest.mark.parametrize("runner", [in_python, by_command])
@@ -103,7 +103,7 @@ def test_nan_is_zero_and_infinity_saturates():
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_floats_are_refused_unless_they_are_asked_for(dtype):
     np.save("x.npy", np.ones(4, dtype))
-    assert_refused("run", save(negation([4])), "x.npy", saying=["'x'", "int8", "--float"])
+    assert_refused("run", save(negation([4])), "x.npy", saying=["'x'", "int8", "--floats"])
     with pytest.raises(trivet.Error, match=r"'x'.*int8"):
         in_python(negation([4]), np.ones(4, dtype))
 
@@ -145,7 +145,7 @@ def pixels():
 
 
 @pytest.mark.parametrize(("dtype", "lowest"), [(np.uint8, 0), (np.int8, -128)])
-@pytest.mark.parametrize("flags", [[], ["--float"]])
+@pytest.mark.parametrize("flags", [[], ["--floats"]])
 def test_pixels_are_the_levels_of_a_quantised_input(pixels, dtype, lowest, flags):
     levels = reader(pixels.shape, dtype, 0.5, lowest)
     assert_array_equal(run(levels, "x.png", *flags) * 2, pixels)
@@ -188,7 +188,7 @@ def top(model_bytes, scores, *arguments):
     return [(entry["label"], entry["probability"]) for entry in found]
 
 
-@pytest.mark.parametrize("flags", [[], ["--float"]])
+@pytest.mark.parametrize("flags", [[], ["--floats"]])
 def test_quantised_scores_are_ranked_as_what_they_stand_for(flags):
     Path("labels.txt").write_text("a\nb\n")
     flags = [*flags, "--labels", "labels.txt"]

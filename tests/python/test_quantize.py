@@ -115,6 +115,7 @@ def test_a_percentile_leaves_an_outlier_out():
         return decibels(first_output(program, {"x": x}), x)
 
     assert ratio(ranges="percentile") > ratio(ranges="minmax") + 20
+    assert ratio(percentile=90) == ratio(ranges="percentile", percentile=90) != ratio()
 
 
 def with_a_noisy_layer():

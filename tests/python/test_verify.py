@@ -36,6 +36,19 @@ def test_a_healthy_model_has_small_errors_and_no_fault():
     assert steps[-1][0] == steps[-1][1]
 
 
+def test_a_saved_program_is_checked_where_it_was_placed():
+    def backends(*arguments, **options):
+        return {each.backend for each in trivet.verify(*arguments, **options).commands}
+
+    program = trivet.compile(perceptron(), backends=["reference"])
+    program.save("m.trivet")
+    for file in ("m.trivet", program.to_bytes()):
+        assert backends(file) == backends(file, opencl_device=0) == {"reference"}
+        assert backends(file, backends=["cpu"]) == {"cpu"}
+        with pytest.raises(TypeError, match="again with precision, give backends"):
+            backends(file, precision="relaxed")
+
+
 def test_the_command_prints_a_row_for_each_command():
     text = command("verify", save(perceptron())).stdout
     assert "m0_node, h0_node" in text

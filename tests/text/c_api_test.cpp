@@ -57,7 +57,7 @@ TEST_F(CLanguageModel, GivesLogitsAndRewinds) {
   const std::array tokens = {kBos, kFirstWord, kFirstWord + 1};
   const size_t width = trivet_language_model_vocabulary_size(model);
   const float* logits = nullptr;
-  ASSERT_EQ(trivet_language_model_feed(model, tokens.data(), 3, 2, &logits), TRIVET_OK);
+  ASSERT_EQ(trivet_language_model_feed(model, nullptr, tokens.data(), 3, 2, &logits), TRIVET_OK);
   EXPECT_EQ(logits[kFirstWord + 1], 10);
   EXPECT_EQ(logits[width + kFirstWord + 2], 10);
 
@@ -88,19 +88,38 @@ TEST_F(CLanguageModel, GeneratesAfterItsHandleIsFreed) {
   trivet_generation_free(generation);
 }
 
+TEST_F(CLanguageModel, SamplesWithARandomSeedUnlessItIsGivenOne) {
+  const auto seed_for = [&](uint64_t seed) {
+    const trivet_generation_options options = {
+        .size = sizeof(options), .temperature = 1, .seed = seed};
+    trivet_generation* generation = nullptr;
+    EXPECT_EQ(trivet_generation_create(model, nullptr, 0, &options, &generation), TRIVET_OK);
+    seed = trivet_generation_get_state(generation)->seed;
+    trivet_generation_free(generation);
+    return seed;
+  };
+  EXPECT_EQ(seed_for(7), 7);
+  EXPECT_NE(seed_for(0), seed_for(0));
+}
+
 TEST_F(CLanguageModel, MeasuresPerplexity) {
   const std::string text = "a b c a b c a b";
   double value = 0;
-  ASSERT_EQ(trivet_perplexity(model, text.data(), text.size(), 0, &value, nullptr), TRIVET_OK);
+  ASSERT_EQ(trivet_perplexity(model, text.data(), text.size(), nullptr, &value, nullptr),
+            TRIVET_OK);
   EXPECT_NEAR(value, 1 + ((kFirstWord + 2) * std::exp(-10.0)), 1e-6);
-  EXPECT_EQ(trivet_perplexity(model, "a", 1, 0, &value, nullptr), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_perplexity(model, "a", 1, nullptr, &value, nullptr), TRIVET_BAD_ARGUMENT);
   EXPECT_THAT(trivet_last_error(), HasSubstr("has 2 tokens, but one chunk takes 8"));
+  const trivet_perplexity_options late = {.size = sizeof(late), .timeout = 1e-9};
+  EXPECT_EQ(trivet_perplexity(model, text.data(), text.size(), &late, &value, nullptr),
+            TRIVET_TIMEOUT);
 }
 
 TEST_F(CLanguageModel, RefusesNull) {
   size_t count = 0;
   EXPECT_EQ(trivet_tokenizer_encode(nullptr, "", 0, 0, nullptr, 0, &count), TRIVET_BAD_ARGUMENT);
-  EXPECT_EQ(trivet_language_model_feed(model, nullptr, 1, 1, nullptr), TRIVET_BAD_ARGUMENT);
+  EXPECT_EQ(trivet_language_model_feed(model, nullptr, nullptr, 1, 1, nullptr),
+            TRIVET_BAD_ARGUMENT);
   EXPECT_EQ(trivet_generation_step(nullptr), TRIVET_BAD_ARGUMENT);
   EXPECT_EQ(trivet_tokenizer_load(nullptr, nullptr), TRIVET_BAD_ARGUMENT);
 }

@@ -1,4 +1,4 @@
-"""Finding, harming and counting devices' processes, and the corpus's models to run on them."""
+"""Finding, harming and counting devices' processes, and inputs for the models that they run."""
 
 import os
 import sys
@@ -54,12 +54,6 @@ def garbler(folder):
     )
     program.chmod(0o755)
     return program, order
-
-
-def corpus(name):
-    if "TRIVET_CORPUS" not in os.environ:
-        pytest.skip("TRIVET_CORPUS does not name the corpus")
-    return Path(os.environ["TRIVET_CORPUS"]) / name
 
 
 def random_inputs(program, shapes=None, seed=0):

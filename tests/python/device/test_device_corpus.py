@@ -1,19 +1,14 @@
 """The public models on `device`, and a few on `hexagon` and `opencl`. tests/long has the rest."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
-from device_processes import corpus, needs_hexagon, random_inputs
+from device_processes import needs_hexagon, random_inputs
+from public_files import corpus, corpus_names
 
 import trivet
 from agreement import TOLERANCE, errors
 
-ROOT = Path(os.environ.get("TRIVET_CORPUS", "/no/corpus"))
-MODELS = sorted(
-    str(p.relative_to(ROOT)) for p in ROOT.rglob("*") if p.suffix in (".onnx", ".tflite")
-)
+MODELS = corpus_names(".onnx", ".tflite")
 SHAPES = {
     "silero-vad/silero_vad.onnx": {"input": (1, 576), "state": (2, 1, 128)},
     "yunet/yunet_n_dynamic.onnx": {"input": (1, 3, 96, 128)},

@@ -4,7 +4,8 @@ import os
 import signal
 
 import pytest
-from device_processes import DEVICE, children, corpus
+from device_processes import DEVICE, children
+from public_files import corpus
 
 import trivet
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import samples
-from device_processes import corpus
+from public_files import corpus
 from samples import assert_refused, command, model, node, random, report, save, value
 
 import trivet

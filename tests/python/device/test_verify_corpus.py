@@ -1,7 +1,8 @@
 """`verify` raises no alarm on the public models, whatever runs them."""
 
 import pytest
-from device_processes import corpus, needs_hexagon, random_inputs
+from device_processes import needs_hexagon, random_inputs
+from public_files import corpus
 from test_device_corpus import MODELS, SHAPES
 
 import trivet

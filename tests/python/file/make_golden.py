@@ -1,6 +1,7 @@
-"""Makes golden files, with a peer's answers. It never replaces one that exists.
+r"""Makes golden files, with a peer's answers. It never replaces one that exists.
 
-PYTHONPATH=bench$(printf :tests/python/%s onnx tflite gguf) python tests/python/file/make_golden.py
+PYTHONPATH=bench$(printf :tests/python/%s . onnx tflite gguf) \
+  python tests/python/file/make_golden.py
 """
 
 import tempfile

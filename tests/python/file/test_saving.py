@@ -201,4 +201,4 @@ def test_a_file_that_is_compiled_again_keeps_its_options_and_permissions():
     assert found["compiled_for"] == {"target": "plain", "precision": "relaxed"}
     assert {node["backend"] for node in found["placement"]} == {"reference"}
     assert Path("model.trivet").stat().st_mode & 0o777 == 0o600
-    assert_refused("compile", "model.onnx", "-o", "o", "--entry", "none", saying=["'none'"])
+    assert_refused("compile", "model.onnx", "-o", "o", "--entry-point", "none", saying=["'none'"])

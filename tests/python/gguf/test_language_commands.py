@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import samples
 import seeded
+from public_files import corpus
 from samples import COMMAND, assert_refused, command, report
-from texts import corpus, greedy_story, stories
+from texts import greedy_story, stories
 
 import trivet
 

@@ -5,7 +5,8 @@ import functools
 import pytest
 import seeded
 from hypothesis import given, settings, strategies
-from texts import CONTROL, NORMAL, USER_DEFINED, byte_pairs, corpus, sentencepiece
+from public_files import corpus
+from texts import CONTROL, NORMAL, USER_DEFINED, byte_pairs, sentencepiece
 
 import trivet
 

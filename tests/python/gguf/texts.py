@@ -1,22 +1,13 @@
 """The corpus's language files, and vocabularies made to measure."""
 
-import os
-from pathlib import Path
-
 import gguf
-import pytest
 import seeded
+from public_files import corpus
 
 import trivet
 
 NORMAL, CONTROL = gguf.TokenType.NORMAL, gguf.TokenType.CONTROL
 USER_DEFINED = gguf.TokenType.USER_DEFINED
-
-
-def corpus(name):
-    if "TRIVET_CORPUS" not in os.environ:
-        pytest.skip("TRIVET_CORPUS does not name the corpus")
-    return Path(os.environ["TRIVET_CORPUS"]) / name
 
 
 def stories():

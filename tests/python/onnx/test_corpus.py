@@ -1,13 +1,11 @@
 """Public models from several exporters give ONNX Runtime's answers."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import onnx
 import pytest
 from onnx_cases import CONFIGURATIONS, assert_match, normal, peer_session, run
 from PIL import Image
+from public_files import corpus, needs_corpus
 from quantized_cases import (
     assert_each_operator_within_a_step,
     assert_same_bytes_everywhere,
@@ -17,14 +15,11 @@ from quantized_cases import (
 
 import trivet
 
-pytestmark = pytest.mark.skipif(
-    "TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set"
-)
-CORPUS = Path(os.environ.get("TRIVET_CORPUS", ""))
+pytestmark = needs_corpus
 
 
 def load_both(name, **options):
-    return trivet.Executor(trivet.compile(CORPUS / name, **options)), peer_session(CORPUS / name)
+    return trivet.Executor(trivet.compile(corpus(name), **options)), peer_session(corpus(name))
 
 
 def picture(*shape, top=255.0):
@@ -57,13 +52,13 @@ def test_yunet_follows_a_changing_size(configuration):
     # ONNX Runtime's sigmoid errs by 1e-7, so each scale needs something like a face to compare.
     ours, peer = load_both("yunet/yunet_n_dynamic.onnx", **CONFIGURATIONS[configuration])
     for name, size in [("tflite-micro/person.bmp", (96, 64)), ("coral/cat.bmp", (224, 160))]:
-        pixels = np.asarray(Image.open(CORPUS / name).convert("RGB").resize(size), np.float32)
+        pixels = np.asarray(Image.open(corpus(name)).convert("RGB").resize(size), np.float32)
         feeds = {"input": pixels.transpose(2, 0, 1)[None, ::-1].copy()}
         assert_match(ours.run(feeds).values(), peer.run(None, feeds))
 
 
 def test_yunet_scores_near_zero_are_the_exact_sigmoid_of_onnx_runtimes_logits():
-    model = onnx.load(CORPUS / "yunet/yunet_n_dynamic.onnx")
+    model = onnx.load(corpus("yunet/yunet_n_dynamic.onnx"))
     ours = trivet.Executor(trivet.compile(model.SerializeToString()))
     sigmoids = [node for node in model.graph.node if node.op_type == "Sigmoid"]
     for node in sigmoids:
@@ -111,15 +106,15 @@ def test_silero_vad_stays_in_step_over_a_hundred_chunks(rate, chunk, configurati
 
 
 def photograph(name):
-    pixels = np.asarray(Image.open(CORPUS / name).convert("RGB").resize((224, 224))) / 255
+    pixels = np.asarray(Image.open(corpus(name)).convert("RGB").resize((224, 224))) / 255
     normalized = (pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
     return {"input": normalized.transpose(2, 0, 1)[None].astype(np.float32)}
 
 
 def test_quantized_shufflenet():
-    model = onnx.load(CORPUS / "onnx-models/shufflenet-v2-12-int8.onnx")
+    model = onnx.load(corpus("onnx-models/shufflenet-v2-12-int8.onnx"))
     samples = [photograph("coral/parrot.jpg"), photograph("coral/cat.bmp")]
-    labels = (CORPUS / "onnx-models/synset.txt").read_text().splitlines()
+    labels = corpus("onnx-models/synset.txt").read_text().splitlines()
     assert "macaw" in labels[run(model, samples[0])[0].argmax()]
     assert_each_operator_within_a_step(model, samples[0])
     assert_whole_model_agrees(model, samples)

@@ -1,17 +1,14 @@
 """Signatures and quantised models through the command and the Python package."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
+from public_files import corpus, needs_corpus
 from samples import assert_refused, command, report, save
 from tflite_files import Signature, fed, one_node, write
 
 import trivet
 
 pytestmark = pytest.mark.usefixtures("_in_scratch_folder")
-CORPUS = Path(os.environ.get("TRIVET_CORPUS", ""))
 
 
 def two_signatures():
@@ -49,9 +46,9 @@ def test_python_lists_and_runs_each_entry_point():
 
 
 def test_command_takes_the_entry_point_that_it_is_told():
-    path, entry = two_signatures(), ["--entry", "rectify"]
+    path, entry = two_signatures(), ["--entry-point", "rectify"]
     np.save("q.npy", [-1.0, 0.0, 2.6])
-    assert command("run", path, "q.npy", "--float", *entry).stdout == "plus  float32[3]  0 0 2.5\n"
+    assert command("run", path, "q.npy", "--floats", *entry).stdout == "plus  float32[3]  0 0 2.5\n"
     for words in (["inspect"], ["bench", "--runs", "1"], ["profile", "--runs", "1"]):
         assert report(*words, path, *entry)["inputs"][0]["name"] == "q"
     assert "plus" in command("inspect", path, "--dot", *entry).stdout
@@ -66,12 +63,12 @@ def test_inspect_shows_every_entry_point():
 @pytest.mark.parametrize("words", ["run", "inspect", "inspect --dot", "bench", "profile"])
 def test_unknown_entry_point_is_refused_with_those_that_there_are(words):
     saying = ["'other'", "'negate', 'rectify'"]
-    assert_refused(*words.split(), two_signatures(), "--entry", "other", saying=saying)
+    assert_refused(*words.split(), two_signatures(), "--entry-point", "other", saying=saying)
 
 
-@pytest.mark.skipif("TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set")
+@needs_corpus
 @pytest.mark.parametrize("name", ["mobilenet_v2_1.0_224_quant", "tf2_mobilenet_v2_1.0_224_ptq"])
 def test_quantised_classifier_names_a_cat_by_its_own_metadata(name):
-    [top] = report("run", CORPUS / f"coral/{name}.tflite", CORPUS / "coral/cat.bmp")["top"]
+    [top] = report("run", corpus(f"coral/{name}.tflite"), corpus("coral/cat.bmp"))["top"]
     assert (top[0]["index"], top[0]["label"]) == (286, "Egyptian cat")
     assert top[0]["probability"] > 0.5

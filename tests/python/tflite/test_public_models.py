@@ -1,24 +1,20 @@
 """Every public model of the corpus gives LiteRT's answers, and the known ones."""
 
-import os
 import platform
 import struct
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
+from public_files import corpus, corpus_names, needs_corpus
 from tflite_runs import REFERENCE, XNNPACK, Ours, Peer, assert_match, levels, normal
 
 import trivet
 
-pytestmark = pytest.mark.skipif(
-    "TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set"
-)
-CORPUS = Path(os.environ.get("TRIVET_CORPUS", "no corpus"))
-MODELS = sorted(str(path.relative_to(CORPUS)) for path in CORPUS.rglob("*.tflite"))
+pytestmark = needs_corpus
+MODELS = corpus_names(".tflite")
 HEAVY = ("Conv", "MatMul", "Recurrent", "Attention", "Lstm", "Pool", "Resize")
 
 
@@ -28,7 +24,7 @@ def tensors_of(content):
 
 
 def types_of(name):
-    return {tensor.Type() for tensor in tensors_of((CORPUS / name).read_bytes())}
+    return {tensor.Type() for tensor in tensors_of(corpus(name).read_bytes())}
 
 
 FLOAT = [name for name in MODELS if types_of(name) <= {0, 1, 2}]  # float32, float16 and int32
@@ -38,7 +34,7 @@ QUANTIZED = [name for name in MODELS if name not in FLOAT]
 def peer(name, kernels):
     """LiteRT refuses the biases to which early converters gave their weights' channel axis."""
     slot_of_axis = 16
-    content = bytearray((CORPUS / name).read_bytes())
+    content = bytearray(corpus(name).read_bytes())
     for tensor in tensors_of(content):
         parameters = tensor.Quantization()
         if tensor.ShapeLength() == 1 and parameters and parameters.QuantizedDimension():
@@ -49,11 +45,11 @@ def peer(name, kernels):
 
 @cache
 def program_of(name):
-    return Ours(CORPUS / name).program
+    return Ours(corpus(name)).program
 
 
 def pixels(name, height, width, mode="RGB"):
-    picture = Image.open(CORPUS / name).convert(mode).resize((width, height), Image.BILINEAR)
+    picture = Image.open(corpus(name)).convert(mode).resize((width, height), Image.BILINEAR)
     return np.asarray(picture).reshape(1, height, width, -1)
 
 
@@ -87,7 +83,7 @@ def test_no_heavy_node_runs_on_reference(name):
 @pytest.mark.parametrize("optimize", [True, False])
 @pytest.mark.parametrize("name", FLOAT)
 def test_float_model_matches(name, optimize):
-    ours, theirs = Ours(CORPUS / name, optimize=optimize), peer(name, XNNPACK)
+    ours, theirs = Ours(corpus(name), optimize=optimize), peer(name, XNNPACK)
     for picture in ("coral/cat.bmp", "tflite-micro/person.bmp"):
         arrays = samples(name, picture)
         assert_match(ours.run(arrays), theirs.run(arrays))
@@ -98,7 +94,7 @@ def test_model_gives_the_same_bytes_from_a_file_for_any_processor(name):
     feeds = dict(zip((x.name for x in program_of(name).inputs), samples(name), strict=True))
     expected = trivet.Executor(program_of(name)).run(feeds)
     for target in (None, "neoni8mm" if platform.machine() == "x86_64" else "avx512vnni"):
-        program = trivet.load(trivet.compile(CORPUS / name, target=target).to_bytes())
+        program = trivet.load(trivet.compile(corpus(name), target=target).to_bytes())
         assert target or not program.notices
         assert program.entry_points == program_of(name).entry_points
         assert_match(trivet.Executor(program).run(feeds).values(), expected.values(), tolerance=0)
@@ -107,7 +103,7 @@ def test_model_gives_the_same_bytes_from_a_file_for_any_processor(name):
 @pytest.mark.parametrize("name", QUANTIZED)
 def test_quantized_model_is_as_near_the_reference_kernels_as_xnnpack_allows(name):
     arrays = samples(name)
-    runners = Ours(CORPUS / name), peer(name, REFERENCE), peer(name, XNNPACK)
+    runners = Ours(corpus(name)), peer(name, REFERENCE), peer(name, XNNPACK)
     for found, exact, optimized in zip(*(each.run(arrays) for each in runners), strict=True):
         step = np.ptp(exact) / 255 if exact.dtype.kind == "f" else 1
         assert distance(found, exact) <= 2 * distance(optimized, exact) + step
@@ -123,7 +119,7 @@ def test_integer_model_gives_the_same_bytes_everywhere(name, monkeypatch):
     inputs = [speckled, usual, *(np.full_like(usual, end) for end in ends)]
 
     def results(count=None, **settings):
-        ours = Ours(CORPUS / name, **settings)
+        ours = Ours(corpus(name), **settings)
         return [y for x in inputs[:count] for y in ours.run([x])]
 
     expected = results()
@@ -144,13 +140,13 @@ def test_integer_model_gives_the_same_bytes_everywhere(name, monkeypatch):
     [("mobilenet_v2_1.0_224_quant.tflite", 0.7), ("tf2_mobilenet_v2_1.0_224_ptq.tflite", 0.6)],
 )
 def test_mobilenet_sees_the_egyptian_cat(name, least):
-    (scores,) = Ours(CORPUS / "coral" / name).run([pixels("coral/cat.bmp", 224, 224)])
+    (scores,) = Ours(corpus("coral") / name).run([pixels("coral/cat.bmp", 224, 224)])
     assert scores.argmax() == 286
     assert scores.max() / 256 >= least
 
 
 def test_deeplab_finds_the_cat():
-    ours = Ours(CORPUS / "coral/deeplabv3_mnv2_dm05_pascal_quant.tflite")
+    ours = Ours(corpus("coral/deeplabv3_mnv2_dm05_pascal_quant.tflite"))
     (classes,) = ours.run([pixels("coral/cat.bmp", 513, 513)])
     assert np.bincount(classes.ravel())[1:].argmax() + 1 == 8
 
@@ -158,11 +154,11 @@ def test_deeplab_finds_the_cat():
 @pytest.mark.parametrize(("picture", "answer"), [("person.bmp", 1), ("no_person.bmp", 0)])
 def test_person_detector_tells_its_two_pictures_apart(picture, answer):
     x = pixels(f"tflite-micro/{picture}", 96, 96, "L").view(np.int8)
-    (scores,) = Ours(CORPUS / "tflite-micro/person_detect.tflite").run([x])
+    (scores,) = Ours(corpus("tflite-micro/person_detect.tflite")).run([x])
     assert scores[0, answer] > scores[0, 1 - answer]
 
 
 def test_int16_keyword_spotter_gives_its_published_output():
-    stem = CORPUS / "arm-ml-zoo/ds_cnn_s_int16"
+    stem = corpus("arm-ml-zoo/ds_cnn_s_int16")
     found = Ours(f"{stem}.tflite").run([np.load(f"{stem}.input.npy")])
     assert_match(found, [np.load(f"{stem}.output.npy")], steps=1)

@@ -1,27 +1,23 @@
 """Public models that keep state, detect objects or carry their labels."""
 
-import os
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from public_files import corpus, needs_corpus
 from tflite_detectors import post_process, with_zeros_after
 from tflite_files import Node, Subgraph, Tensor, fed, make_model, schema, to_bytes, weight
 from tflite_runs import Ours, Peer, assert_match
 
 import trivet
 
-pytestmark = pytest.mark.skipif(
-    "TRIVET_CORPUS" not in os.environ, reason="TRIVET_CORPUS is not set"
-)
-CORPUS = Path(os.environ.get("TRIVET_CORPUS", ""))
+pytestmark = needs_corpus
 
 
 @pytest.mark.parametrize("name", ["trained_lstm", "trained_lstm_int8"])
 def test_an_lstm_reads_digits_and_remembers_until_reset(name):
-    folder = CORPUS / "tflite-micro/mnist_lstm"
+    folder = corpus("tflite-micro/mnist_lstm")
     content = (folder / f"{name}.tflite").read_bytes()
     ours = Ours(content, strict=True)
     for digit in (3, 7):
@@ -44,7 +40,7 @@ def test_an_lstm_reads_digits_and_remembers_until_reset(name):
 
 @pytest.mark.parametrize("name", ["mobilenet_v2_1.0_224_quant", "tf2_mobilenet_v2_1.0_224_ptq"])
 def test_a_classifier_carries_its_labels(name):
-    path = CORPUS / f"coral/{name}.tflite"
+    path = corpus(f"coral/{name}.tflite")
     program = trivet.compile(path)
     with zipfile.ZipFile(path) as archive:
         labels = archive.read("imagenet_labels.txt").decode()
@@ -107,9 +103,9 @@ def joined(content, ending):
 @pytest.mark.parametrize("regular", [False, True])
 def test_a_detector_gives_the_peers_boxes(regular):
     """The peer is given this network's outputs: one step in those would reorder the boxes."""
-    network = (CORPUS / "arm-ml-zoo/ssd_mobilenet_v3_int8.tflite").read_bytes()
+    network = corpus("arm-ml-zoo/ssd_mobilenet_v3_int8.tflite").read_bytes()
     content = joined(network, ssd_ending(regular))
-    picture = Image.open(CORPUS / "coral/cat.bmp").convert("RGB").resize((320, 320))
+    picture = Image.open(corpus("coral/cat.bmp")).convert("RGB").resize((320, 320))
     x = np.int8(np.int32(picture) - 128)[None]
     *found, scores, encodings = Ours(content, strict=True).run([x])
 
