@@ -19,10 +19,12 @@ readonly library_packages=(
   opencl-c-headers
 )
 readonly build_packages=("${tool_packages[@]}" "${library_packages[@]}")
+# With Python's module and the Hexagon device.
+readonly release_packages=("${build_packages[@]}" python3-dev python3-venv clang-19 lld-19)
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
 readonly test_packages=(
-  "${build_packages[@]}" libgtest-dev libgmock-dev python3-dev python3-venv clang-19 lld-19 qemu-user
-  libclang-rt-19-dev ocl-icd-libopencl1 pocl-opencl-icd oclgrind dataset-fashion-mnist
+  "${release_packages[@]}" libgtest-dev libgmock-dev qemu-user libclang-rt-19-dev
+  ocl-icd-libopencl1 pocl-opencl-icd oclgrind dataset-fashion-mnist
 )
 readonly werror=${TRIVET_WERROR:-OFF}
 
