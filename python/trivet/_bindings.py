@@ -1,12 +1,12 @@
 """The caller's memory as a run's inputs and outputs, with no copy."""
 
-import threading
 from collections.abc import Sequence
 from typing import Protocol
 
 from trivet import _native
 from trivet._errors import Error
 from trivet._program import Program, expect_program
+from trivet._turns import Turns
 
 
 class SupportsDLPack(Protocol):
@@ -41,7 +41,7 @@ class Bindings:
 
     def __init__(self, program: Program, *, entry_point: str | None = None) -> None:
         self._native = _native.Bindings(expect_program(program), entry_point or "")
-        self._lock = threading.Lock()
+        self._lock = Turns()
 
     def bind_input(
         self, name: str, memory: SupportsDLPack | Buffer, *, shape: Sequence[int] | None = None

@@ -1,6 +1,5 @@
 """Camera frames and pictures as a model's input."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Literal, NamedTuple, get_args
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from trivet import _native
 from trivet._errors import Error
 from trivet._program import TensorInfo
+from trivet._turns import Turns
 
 Fit = Literal["stretch", "letterbox", "top_left"]
 Format = Literal["grey", "rgb", "bgr", "rgba", "bgra", "nv12", "grey16", "rgb16", "rgba16"]
@@ -60,7 +60,7 @@ class ImageConverter:
             _number(fit, Fit),
             padding,
         )
-        self._lock = threading.Lock()
+        self._lock = Turns()
 
     def convert(
         self,

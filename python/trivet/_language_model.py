@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Unpack
@@ -18,6 +17,7 @@ from trivet._generation import Generation, GenerationOptions
 from trivet._program import Program, compile, expect_program, load
 from trivet._resources import Threads
 from trivet._tokenizer import Tokenizer, Tokens, to_bytes, to_list
+from trivet._turns import Turns
 
 Prompt = str | bytes | Tokens
 
@@ -56,7 +56,7 @@ class LanguageModel:
         self._native = _native.LanguageModel(
             expect_program(self._program), context or 0, workers._native, memory_budget or 0
         )
-        self._lock = threading.RLock()
+        self._lock = Turns()
 
     def stream(self, prompt: Prompt = "", **options: Unpack[GenerationOptions]) -> Generation:
         """Starts to continue the prompt. Iterating over the result gives the new text in pieces.

@@ -1,6 +1,7 @@
 #include "base/processor.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -115,7 +116,12 @@ size_t usable_memory() {
 }
 
 int process_id() {
-  return getpid();
+  // Each run asks, so it is kept rather than asked of the kernel.
+  static int id = [] {
+    pthread_atfork(nullptr, nullptr, [] { id = getpid(); });
+    return getpid();
+  }();
+  return id;
 }
 
 KernelFloatMode::KernelFloatMode() : saved_(float_mode()) {

@@ -5,13 +5,14 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/fork_safe_mutex.h"
 
 namespace trivet {
 namespace {
 
 // The forms of a constant and of all those derived from it.
 struct FormCache {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::unordered_map<std::string, std::weak_ptr<const Tensor>> forms;
 };
 
@@ -85,7 +86,7 @@ std::shared_ptr<const Tensor> Constant::form(const std::string& key,
                                              const std::function<Tensor()>& make) const {
   FormCache& cache = *impl_->cache;
   const std::string full_key = impl_->lineage + key;
-  std::unique_lock lock(cache.mutex);
+  std::unique_lock lock(cache.mutex.get());
   if (std::shared_ptr<const Tensor> existing = cache.forms[full_key].lock()) {
     return existing;
   }

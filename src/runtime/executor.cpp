@@ -5,6 +5,7 @@
 
 #include "base/ctrl_c.h"
 #include "base/error.h"
+#include "base/fork_safe_mutex.h"
 #include "program/find_name.h"
 #include "program/reassemble.h"
 #include "runtime/bindings_data.h"
@@ -57,6 +58,14 @@ struct Executor::Impl {
     runners = make_runners(data);
   }
 
+  std::timed_mutex& turn() {
+    if (mutex.was_held_at_fork()) {
+      fail(ErrorCode::bad_argument,
+           "the executor was in use when this process was forked; make another from its program");
+    }
+    return mutex.get();
+  }
+
   std::vector<EntryRunner> make_runners(const ProgramData& running) {
     std::vector<EntryRunner> made;
     made.reserve(running.entries.size());
@@ -103,7 +112,7 @@ struct Executor::Impl {
     const Interruption interruption{
         options.stop.stop_possible() ? options.stop : CtrlC::token_of_this_thread(),
         options.deadline};
-    const std::unique_lock lock = interruption.lock(mutex);
+    const std::unique_lock lock = interruption.lock(turn());
     if (on_device_loss == OnDeviceLoss::cpu &&
         workspace.device_statistics().losses > earlier_losses) {
       move_to_cpu();
@@ -153,7 +162,7 @@ struct Executor::Impl {
   Program program;
   const ProgramData& data;
   std::optional<Program> stand_in;  // what runs, once it has moved to the CPU
-  std::timed_mutex mutex;
+  ForkSafeMutex mutex;
   Workspace workspace;
   OnDeviceLoss on_device_loss;
   size_t earlier_losses;  // of the devices that it shares
@@ -210,12 +219,12 @@ std::future<void> Executor::run_async(Bindings& bindings, RunOptions options) {
 }
 
 Tensor Executor::state(std::string_view name) const {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   return impl_->states[find_name(impl_->data.states, name, "state")].get();
 }
 
 void Executor::set_state(std::string_view name, const Tensor& value) {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   const size_t index = find_name(impl_->data.states, name, "state");
   const TensorInfo& info = impl_->data.states[index];
   expect_fit(value, info.dtype, info.shape, name, "state");
@@ -223,7 +232,7 @@ void Executor::set_state(std::string_view name, const Tensor& value) {
 }
 
 void Executor::resize_state(std::string_view name, const Shape& shape) {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   const size_t index = find_name(impl_->data.states, name, "state");
   const TensorInfo& info = impl_->data.states[index];
   const Tensor outline = Tensor::borrow(info.dtype, shape, this);  // nothing reads its elements
@@ -232,19 +241,19 @@ void Executor::resize_state(std::string_view name, const Shape& shape) {
 }
 
 void Executor::reset() {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   for (size_t i = 0; i < impl_->states.size(); ++i) {
     impl_->reset(i);
   }
 }
 
 void Executor::reset(std::string_view name) {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   impl_->reset(find_name(impl_->data.states, name, "state"));
 }
 
 void Executor::release_memory() {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   impl_->workspace.arena.release();
   impl_->workspace.tensors = {};
   for (const OpenDevice& open : impl_->workspace.devices) {
@@ -265,7 +274,7 @@ int Executor::threads() const {
 }
 
 ExecutorStatistics Executor::statistics() const {
-  const std::scoped_lock lock(impl_->mutex);
+  const std::scoped_lock lock(impl_->turn());
   ExecutorStatistics statistics = impl_->workspace.statistics;
   statistics.arena_bytes += impl_->workspace.tensors.bytes();
   if (!statistics.moved_to_cpu) {

@@ -164,7 +164,7 @@ void Plan::run(std::span<Datum> slots, const Demand& demand, Workspace& workspac
   const int64_t stride = round_up<int64_t>(scratch_bytes_, 2 * kAlignment);
   const int64_t bytes =
       checked_add(scratch_start, checked_multiply(stride, workspace.threads.count()));
-  const std::unique_lock turn = workspace.interruption.lock(workspace.arena.data().mutex);
+  const std::unique_lock turn = workspace.interruption.lock(workspace.arena.data().mutex.get());
   workspace.expect_within_budget(checked_add(bytes, device_bytes_), tensor_bytes(demand));
   std::byte* arena = workspace.reserve(bytes, tensor_bytes(demand));
 

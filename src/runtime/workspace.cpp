@@ -26,12 +26,12 @@ int Threads::count() const {
 Arena::Arena() : data_(std::make_shared<ArenaData>()) {}
 
 size_t Arena::bytes() const {
-  const std::scoped_lock lock(data_->mutex);
+  const std::scoped_lock lock(data_->mutex.get());
   return data_->capacity();
 }
 
 void Arena::release() const {
-  const std::scoped_lock lock(data_->mutex);
+  const std::scoped_lock lock(data_->mutex.get());
   data_->release();
 }
 

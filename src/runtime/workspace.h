@@ -3,9 +3,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "backend/device.h"
+#include "base/fork_safe_mutex.h"
 #include "base/interruption.h"
 #include "runtime/tensor_pool.h"
 #include "threads/thread_pool.h"
@@ -16,7 +16,7 @@ namespace trivet {
 
 // Whoever holds the mutex may use the memory.
 struct ArenaData {
-  std::timed_mutex mutex;
+  ForkSafeMutex mutex;
 
   size_t capacity() const { return capacity_; }
 

@@ -58,7 +58,7 @@ WorkQueue::~WorkQueue() {
 }
 
 void WorkQueue::post(std::function<void()> work) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   forget_inherited_server();
   if (server_ == nullptr) {
     server_ = std::make_unique<Server>();

@@ -3,8 +3,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <thread>
+
+#include "base/fork_safe_mutex.h"
 
 namespace trivet {
 
@@ -27,7 +28,7 @@ class WorkQueue {
 
   void forget_inherited_server();
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::unique_ptr<Server> server_;
   int process_ = 0;  // the one that started it
 };

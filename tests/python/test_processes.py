@@ -45,6 +45,31 @@ def test_a_forked_worker_uses_its_parents_executor(executor):
     assert np.array_equal(executor.run(INPUTS)["y"], expected)
 
 
+@pytest.mark.parametrize("bound", [False, True])
+def test_an_executor_that_is_busy_at_the_fork_is_refused_but_its_resources_serve(bound):
+    shared = {"threads": trivet.Threads(2), "arena": trivet.Arena()}
+    busy = trivet.Executor(trivet.compile(endless_loop()), **shared)
+    inputs = {"start": np.ones((), np.float32)}
+    if bound:
+        inputs = trivet.Bindings(busy.program)
+        inputs.bind_input("start", np.ones((), np.float32))
+    program = trivet.compile(perceptron(256))
+    expected = run_anew(program)
+
+    def in_the_child():
+        with pytest.raises(trivet.Error, match=r"in use when th.* process was forked"):
+            busy.run(inputs)
+        assert np.array_equal(trivet.Executor(program, **shared).run(INPUTS)["y"], expected)
+
+    future = busy.run_async(inputs)
+    time.sleep(0.3)
+    child = multiprocessing.get_context("fork").Process(target=in_the_child, daemon=True)
+    child.start()
+    future.cancel()
+    child.join(60)
+    assert child.exitcode == 0
+
+
 def test_a_pool_is_sent_a_program(executor):
     expected = executor.run(INPUTS)["y"]
     with multiprocessing.get_context("fork").Pool(2) as pool:
