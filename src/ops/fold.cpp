@@ -166,7 +166,7 @@ Constants constants_of(const Values& inputs) {
 }  // namespace
 
 Values add_folded(Graph& graph, const Op& op, const Values& inputs, QuantizedConstants quantized) {
-  if (op.kind().traits.random || op.kind().evaluate == nullptr ||
+  if (op.kind().traits.random || op.kind().traits.slow || op.kind().evaluate == nullptr ||
       (op.is<op::Dequantize>() && quantized == QuantizedConstants::keep)) {
     return graph.add(op, inputs).outputs();
   }

@@ -31,6 +31,9 @@ struct OpTraits {
   bool reshapes = false;
   // It multiplies matrices or convolves.
   bool heavy = false;
+  // Its time can grow with the square of its tensors' sizes, or with no regard to them. It is left
+  // to a run, which a deadline can end, and never folded.
+  bool slow = false;
   // Its loop refuses some elements, such as an index that is out of range.
   bool checks_elements = false;
   // Its last output is this operand with a few elements changed, and may be given the same memory.

@@ -113,6 +113,19 @@ def test_what_would_fold_past_its_limit_waits_for_the_run():
         assert np.array_equal(run(doubled), expected)
 
 
+@pytest.mark.parametrize("op", ["MaxPool", "AveragePool"])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_pool_that_would_take_hours_waits_for_the_run_and_yields_to_its_deadline(op, threads):
+    nodes = [
+        node("ConstantOfShape", ["shape"], "c"),
+        node(op, ["c"], "pooled", kernel_shape=[1023] * 2, pads=[511] * 4),
+        node("Mul", ["x", "pooled"], "y"),
+    ]
+    program = trivet.compile(model(nodes, *ENDS, {"shape": np.array([1, 1, 1024, 1024])}))
+    with pytest.raises(trivet.Error, match="deadline"):
+        trivet.Executor(program, threads=threads).run(ONE, timeout=0.05)
+
+
 @pytest.mark.parametrize("backend", ["cpu", "reference"])
 def test_memory(backend):
     assert "TRIVET_MAX_MEMORY" in refusal(lambda: run(spread(2**44), backends=[backend]))

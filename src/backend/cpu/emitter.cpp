@@ -14,6 +14,9 @@ namespace {
 // over.
 constexpr double kLeastWorkPerTask = 16384;
 
+// A deadline is looked at between tasks, and moving this many takes some milliseconds.
+constexpr double kMostWorkPerTask = 1 << 24;
+
 // With several tasks each, a thread that finishes early finds something to take from the others.
 constexpr int64_t kTasksPerThread = 4;
 
@@ -47,7 +50,9 @@ int64_t Emitter::tasks_for(double work) const {
 }
 
 kernels::Split Emitter::split(int64_t units, int64_t cost, int64_t multiple) const {
-  const int64_t tasks = tasks_for(static_cast<double>(units) * static_cast<double>(cost));
+  const double work = static_cast<double>(units) * static_cast<double>(cost);
+  const double rounds = std::min(work / kMostWorkPerTask / threads(), double{1 << 20});
+  const int64_t tasks = std::max(tasks_for(work), static_cast<int64_t>(rounds) * threads());
   return {.total = units,
           .piece = round_up(std::max<int64_t>(ceil_divide(units, tasks), 1), multiple)};
 }

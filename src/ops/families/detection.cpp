@@ -131,6 +131,6 @@ void describe(const op::SelectDetections& selection, AttributeText& text) {
 }  // namespace
 
 const OpKind op::SelectDetections::kind =
-    define<SelectDetections, infer, evaluate, describe>("SelectDetections");
+    define<SelectDetections, infer, evaluate, describe>("SelectDetections", {.slow = true});
 
 }  // namespace trivet

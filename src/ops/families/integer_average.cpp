@@ -139,7 +139,8 @@ std::vector<IntegerResizeAxis> integer_resize_axes(const op::Resize& resize, int
   return axes;
 }
 
-const OpKind op::IntegerPool::kind = define<IntegerPool, infer, evaluate, describe>("IntegerPool");
+const OpKind op::IntegerPool::kind =
+    define<IntegerPool, infer, evaluate, describe>("IntegerPool", {.slow = true});
 const OpKind op::IntegerReduce::kind = define<IntegerReduce, infer, evaluate, describe>(
     "IntegerReduce", {.shape_operands = operands({1})});
 const OpKind op::IntegerResize::kind = define<IntegerResize, infer, evaluate, describe>(

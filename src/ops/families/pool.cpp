@@ -117,7 +117,8 @@ std::vector<int64_t> window_sizes(int64_t batch, const std::vector<WindowAxis>& 
   return sizes;
 }
 
-const OpKind op::Pool::kind = define<Pool, infer, evaluate, describe>("Pool");
-const OpKind op::PoolIndices::kind = define<PoolIndices, infer, evaluate, describe>("PoolIndices");
+const OpKind op::Pool::kind = define<Pool, infer, evaluate, describe>("Pool", {.slow = true});
+const OpKind op::PoolIndices::kind =
+    define<PoolIndices, infer, evaluate, describe>("PoolIndices", {.slow = true});
 
 }  // namespace trivet

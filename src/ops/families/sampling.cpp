@@ -344,8 +344,8 @@ void describe(const op::DeformConv& conv, AttributeText& text) {
 }  // namespace
 
 const OpKind op::GridSample::kind = define<GridSample, infer, evaluate, describe>("GridSample");
-const OpKind op::RoiAlign::kind =
-    define<RoiAlign, infer, evaluate, describe>("RoiAlign", {.checks_elements = true});
+const OpKind op::RoiAlign::kind = define<RoiAlign, infer, evaluate, describe>(
+    "RoiAlign", {.slow = true, .checks_elements = true});
 const OpKind op::DeformConv::kind =
     define<DeformConv, infer, evaluate, describe>("DeformConv", {.heavy = true});
 

@@ -206,8 +206,8 @@ constexpr OpTraits kDynamic = {.dynamic = true};
 }  // namespace
 
 const OpKind op::NonZero::kind = define<NonZero, infer, evaluate>("NonZero", kDynamic);
-const OpKind op::NonMaxSuppression::kind =
-    define<NonMaxSuppression, infer, evaluate, describe>("NonMaxSuppression", kDynamic);
+const OpKind op::NonMaxSuppression::kind = define<NonMaxSuppression, infer, evaluate, describe>(
+    "NonMaxSuppression", {.dynamic = true, .slow = true});
 const OpKind op::Unique::kind = define<Unique, infer, evaluate, describe>("Unique", kDynamic);
 
 }  // namespace trivet
