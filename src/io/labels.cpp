@@ -5,6 +5,8 @@
 #include <cctype>
 #include <charconv>
 #include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/error.h"
 #include "base/failed_download.h"
@@ -38,6 +40,15 @@ Lines split_lines(std::string_view text) {
     lines.pop_back();
   }
   return lines;
+}
+
+// The names, if the text is a JSON list of strings.
+std::optional<std::vector<std::string>> json_list(const std::string& text) {
+  const auto list = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!list.is_array() || !std::ranges::all_of(list, &nlohmann::json::is_string)) {
+    return std::nullopt;
+  }
+  return list.get<std::vector<std::string>>();
 }
 
 // The name after an id of `length` characters, or nothing if no separator follows the id.
@@ -103,7 +114,8 @@ bool is_background(std::string_view label) {
 std::vector<std::string> read_labels(Bytes file, size_t class_count) {
   refuse_failed_download(file);
   const std::string text = to_utf8(as_text(file));
-  Lines lines = split_lines(text);
+  const auto listed = json_list(text);
+  Lines lines = listed ? Lines(listed->begin(), listed->end()) : split_lines(text);
   // Blank lines stand for unnamed classes only where that makes the count right.
   if (lines.size() != class_count) {
     std::erase(lines, "");

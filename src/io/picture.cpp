@@ -89,9 +89,28 @@ std::string exif_of_png(Bytes png) {
   return {};
 }
 
-Orientation orientation_of(Bytes jpeg) {
+// A JPEG's EXIF segment, or nothing. libexif's own search would end at a comment.
+std::string exif_of_jpeg(Bytes jpeg) {
+  constexpr char kApp1 = '\xe1';
+  constexpr char kStartOfScan = '\xda';
+  std::string_view rest = as_text(jpeg).substr(2);
+  while (rest.size() >= 4 && rest[0] == '\xff' && rest[1] != kStartOfScan) {
+    if (rest[1] == '\xff') {  // padding
+      rest.remove_prefix(1);
+      continue;
+    }
+    const size_t length = (static_cast<uint8_t>(rest[2]) * 256U) + static_cast<uint8_t>(rest[3]);
+    if (rest[1] == kApp1 && rest.substr(4).starts_with("Exif")) {
+      return std::string(rest.substr(4, length - 2));
+    }
+    rest.remove_prefix(std::min(2 + length, rest.size()));
+  }
+  return {};
+}
+
+Orientation orientation_of(const std::string& block) {
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
-      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(jpeg.data()), jpeg.size()),
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(block.data()), block.size()),
       exif_data_unref);
   const ExifEntry* entry =
       exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
@@ -157,7 +176,9 @@ Picture decode(Bytes file) {
   // A PNG's header does not tell whether one of its colours stands for transparent.
   channels = channels == 2 || bytes[0] == 0x89 ? 4 : channels;
   const bool wide = stbi_is_16_bit_from_memory(bytes, size) != 0;
-  expect_room(width * rows * channels * (wide ? 2 : 1));
+  constexpr int64_t kCopies =
+      4;  // stb's most: a progressive JPEG's coefficients, planes and pixels
+  expect_room(kCopies * width * rows * channels * (wide ? 2 : 1));
   const std::shared_ptr<void> pixels(
       wide ? static_cast<void*>(
                  stbi_load_16_from_memory(bytes, size, &width, &height, nullptr, channels))
@@ -179,13 +200,20 @@ Picture decode_picture(Bytes file) {
   if (file.size() > INT_MAX) {
     fail(ErrorCode::limit, "a picture's file may have up to 2 GiB, not {} bytes", file.size());
   }
-  const Picture picture = decode(file);
+  Picture picture = decode(file);
   if (!picture.owner) {
+    if (const char* reason = stbi_failure_reason();
+        reason != nullptr && std::string_view(reason) == "outofmem") {
+      fail(ErrorCode::limit, "out of memory for the picture");
+    }
     fail(ErrorCode::malformed, "the picture is cut short, damaged or of a rare kind ({})",
          stbi_failure_reason());
   }
-  const std::string exif = is_jpeg(file) || is_bmp(file) ? "" : exif_of_png(file);
-  return turn_upright(picture, orientation_of(is_jpeg(file) ? file : as_bytes(std::span(exif))));
+  if (is_bmp(file)) {
+    return picture;
+  }
+  return turn_upright(picture,
+                      orientation_of(is_jpeg(file) ? exif_of_jpeg(file) : exif_of_png(file)));
 }
 
 }  // namespace trivet::io

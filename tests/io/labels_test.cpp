@@ -21,6 +21,7 @@ TEST(Labels, AreTheSameHoweverTheFileWasSaved) {
            " cat\t\n\nsea lion \n\né\n"sv,
            "\xff\xfe\x63\0a\0t\0\n\0s\0e\0a\0 \0l\0i\0o\0n\0\n\0\xe9\0"sv,
            "n02121620 cat\nn02077923 sea lion\nn00000000\té\n"sv,
+           "[\"cat\",\r\n \"sea lion\",\r\n \"\\u00e9\"]\r\n"sv,
            "0 cat\n1  sea lion\n2\té\n"sv,
            "2: é\n0: cat\n1: sea lion\n"sv,
            "1,cat\n2,sea lion\n3,é\n"sv,

@@ -68,6 +68,16 @@ def test_is_turned_upright(orientation, name):
     assert_allclose(pixels(name), expected, atol=JPEG_LEVELS)
 
 
+def test_is_turned_upright_when_a_comment_comes_first():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    noise().save("x.jpg", exif=exif)
+    saved = Path("x.jpg").read_bytes()
+    Path("x.jpg").write_bytes(saved[:2] + b"\xff\xfe\0\7hello" + saved[2:])
+    expected = ImageOps.exif_transpose(Image.open("x.jpg"))
+    assert_allclose(pixels("x.jpg"), expected, atol=JPEG_LEVELS)
+
+
 @pytest.mark.parametrize("own", [(160, 96), (18, 31), (1, 1), (3000, 2)])
 @pytest.mark.parametrize("size", [(1, 1), (17, 9), (24, 21), (300, 200), (30, 200)])
 def test_is_resized_with_an_antialiasing_filter(own, size):
