@@ -16,6 +16,8 @@
 namespace trivet {
 namespace {
 
+thread_local std::vector<std::filesystem::path>* mapped_paths = nullptr;
+
 [[noreturn]] void fail_system(const char* action, const std::filesystem::path& path) {
   const std::string reason = std::generic_category().message(errno);
   fail(ErrorCode::bad_argument, "cannot {} '{}': {}", action, path.string(), reason);
@@ -53,7 +55,18 @@ SharedBytes aligned_copy(std::span<const std::byte> bytes) {
   return {{memory.get(), bytes.size()}, memory};
 }
 
+std::vector<std::filesystem::path> files_mapped_by(const std::function<void()>& work) {
+  std::vector<std::filesystem::path> paths;
+  const auto stop_listing = [](auto*) { mapped_paths = nullptr; };
+  const std::unique_ptr<decltype(paths), decltype(stop_listing)> listing(mapped_paths = &paths);
+  work();
+  return paths;
+}
+
 SharedBytes map_file(const std::filesystem::path& path) {
+  if (mapped_paths != nullptr) {
+    mapped_paths->push_back(path);
+  }
   const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);  // a pipe must not block
   struct stat status{};
   if (!file.is_open() || fstat(file.number(), &status) != 0) {
@@ -97,8 +110,13 @@ void write_file(const std::filesystem::path& path, Pieces pieces) {
   }
   const std::filesystem::path target =
       std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored) : path;
-  const std::filesystem::path partial = fmt::format("{}.{}.partial", target.string(), gettid());
+  // The target's own name may be as long as a name can be.
+  const std::filesystem::path partial =
+      target.parent_path() / fmt::format("{:x}.{}.partial", hash_value(target), gettid());
   const Descriptor file = open_file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!file.is_open()) {
+    fail_system("write", path);
+  }
   if (struct stat old{}; stat(target.c_str(), &old) == 0) {
     fchmod(file.number(), old.st_mode & ACCESSPERMS);
   }

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace trivet {
 
@@ -19,6 +21,9 @@ SharedBytes aligned_copy(std::span<const std::byte> bytes);
 
 // Maps a regular file, read-only. An empty file gives no bytes.
 SharedBytes map_file(const std::filesystem::path& path);
+
+// The paths that `work` gives to `map_file` on this thread.
+std::vector<std::filesystem::path> files_mapped_by(const std::function<void()>& work);
 
 // Has the system map these pages of a file now, which costs far less than a fault for each.
 void prefetch(std::span<const std::byte> bytes);

@@ -63,6 +63,7 @@ void take_steps(Generation& generation, bool prints) {
     }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::cancelled) {
+      write(prints ? "\n" : "");  // the message gets a line of its own
       throw;
     }
   }

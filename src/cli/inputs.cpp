@@ -106,12 +106,13 @@ void Inputs::settle_shape(Slot& slot, const Shape& shape) {
 // Returns whether any input had that free size. `symbol` is a copy, since its original is replaced.
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 bool Inputs::settle_size(Dim symbol, int64_t size) {
-  if (symbol.is_symbol()) {
-    sizes_by_name_.try_emplace(name_in_model(symbol), size);
+  if (!symbol.is_symbol()) {
+    return false;
   }
+  sizes_by_name_.try_emplace(name_in_model(symbol), size);
   bool found = false;
   for (Slot& slot : slots_) {
-    if (symbol.is_symbol() && slot.type.shape) {
+    if (slot.type.shape) {
       found = found || std::ranges::count(*slot.type.shape, symbol) > 0;
       std::ranges::replace(*slot.type.shape, symbol, Dim(size));
     }

@@ -59,8 +59,16 @@ CompileOptions merged_options(const CommonOptions& common) {
 }  // namespace
 
 void expect_other_file(const std::string& model, const std::string& output) {
-  if (std::error_code absent; std::filesystem::equivalent(model, output, absent)) {
+  std::error_code absent;
+  const auto is_output = [&](const std::filesystem::path& file) {
+    return equivalent(file, output, absent);
+  };
+  if (is_output(model)) {
     fail(ErrorCode::bad_argument, "'{}' is the model itself, which would be lost", output);
+  }
+  if (std::filesystem::is_regular_file(output, absent) && !is_compiled(model) &&
+      std::ranges::any_of(files_mapped_by([&] { import_entry_points(model); }), is_output)) {
+    fail(ErrorCode::bad_argument, "'{}' holds weights of the model, which would be lost", output);
   }
 }
 

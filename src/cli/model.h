@@ -14,7 +14,7 @@ bool loads(const CommonOptions& common);
 // Those that a .trivet file was compiled with, if it `loads`.
 std::optional<CompileOptions> stored_options(const CommonOptions& common);
 
-// Throws if the output would replace the model.
+// Throws if the output would replace the model, or a file that holds its weights.
 void expect_other_file(const std::string& model, const std::string& output);
 
 // Only a Program says what its inputs are, and this one is the quickest to make: it packs nothing.

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <iterator>
 
+#include "base/error.h"
 #include "io/encoding.h"
 
 namespace trivet::cli {
@@ -22,7 +23,9 @@ std::string read_text(const TextOptions& options) {
   }
   const SharedBytes file = read_file_or_input(*options.file);
   const std::string_view bytes(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
-  return io::has_byte_order_mark(bytes) ? io::to_utf8(bytes) : std::string(bytes);
+  return with_context(
+      [&] { return fmt::format("'{}'", *options.file); },
+      [&] { return io::has_byte_order_mark(bytes) ? io::to_utf8(bytes) : std::string(bytes); });
 }
 
 std::string read_prompt(const TextOptions& options) {

@@ -88,6 +88,7 @@ void run_each(Executor& executor, const Inputs& inputs, const RunOptions& option
 }  // namespace
 
 void run(const CommonOptions& common, const RunOptions& options) {
+  expect_other_file(common.model, options.output);
   const Program program = open_program(common, [&](Inputs& samples) {
     if (options.list.empty() && !find_batch(options, samples.entry_point())) {
       samples.read(options.inputs);

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_array_equal
 from onnx import numpy_helper
@@ -16,11 +17,14 @@ from samples import (
     identity,
     model,
     node,
+    perceptron,
     random,
     run,
     save,
     value,
 )
+
+import trivet
 
 pytestmark = pytest.mark.usefixtures("_in_scratch_folder")
 A, B = random(2, 3), random(2, 3, seed=1)
@@ -152,3 +156,18 @@ def test_outputs_are_saved_under_their_names_in_order():
     assert_refused("run", path, "x.npy", "-o", "out.npy", saying=["2 outputs"])
     command("run", save(identity([2, 3])), "x.npy", "-o", "out.npy")
     assert_array_equal(np.load("out.npy"), A)
+
+
+@pytest.mark.parametrize("victim", ["m.onnx", "m.data"])
+@pytest.mark.parametrize("words", ["run -o", "compile -o", "profile --trace"])
+def test_no_output_replaces_a_file_of_the_model(words, victim):
+    proto = onnx.load_from_string(perceptron())
+    onnx.save(proto, "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    before = Path(victim).read_bytes()
+    assert_refused(*words.split(), victim, "m.onnx", saying=[victim, "would be lost"])
+    assert Path(victim).read_bytes() == before
+
+
+def test_an_output_may_have_the_longest_name():
+    command("compile", save(perceptron()), "-o", "n" * 255)
+    assert trivet.load("n" * 255).inputs[0].name == "x"

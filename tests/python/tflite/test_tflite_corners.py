@@ -118,3 +118,9 @@ def test_an_empty_shape_is_of_unknown_rank_only_in_a_file_that_marks_ranks(is_ma
     else:
         with pytest.raises(trivet.Error, match="t0"):
             ours.run(feeds)
+
+
+def test_segment_sum_refuses_a_negative_id_as_litert_does():
+    graph = one_node("SEGMENT_SUM", [np.ones((3, 2), np.float32), np.int32([-5, 0, 1])])
+    with pytest.raises(trivet.Error, match="negative"):
+        Ours(write(graph)).run(feeds_of(graph))

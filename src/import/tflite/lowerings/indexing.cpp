@@ -125,7 +125,9 @@ Term segmented(Call& call, BinaryFunction combine, double identity, Term count) 
 Items segment_sum(Call& call) {
   const Term segments = call.raw(1).cast(DataType::i64);
   const Term count = maximum(segments.reduce(Reduction::maximum, 0), -1) + 1;
-  return segmented(call, BinaryFunction::add, 0, count);
+  const Term in_range = segments.reduce(Reduction::minimum, 0) >= 0;
+  return segmented(call, BinaryFunction::add, 0,
+                   emit(op::Require{.message = "a segment's id is negative"}, {in_range, count}));
 }
 
 template <BinaryFunction kCombine>
