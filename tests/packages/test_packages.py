@@ -61,8 +61,8 @@ def test_pip_installs_the_package_and_the_command(source):
     assert run(programs / "python", "examples/python/classify.py").startswith("T-shirt")
     run(programs / "trivet", "run", *ON_THE_DEMO, "-o", "y.npy")
     assert_near_the_peer("y.npy")
-    script = "import trivet; print([each.name for each in trivet.devices() if each.usable])"
-    assert run(programs / "python", "-c", script) == "['cpu', 'device', 'hexagon', 'reference']\n"
+    script = "import trivet; print(*(each.name for each in trivet.devices() if each.usable))"
+    assert run(programs / "python", "-c", script) == "cpu device hexagon opencl reference\n"
     assert run(programs / "trivet-device", "--version").startswith("trivet-device ")
 
 
