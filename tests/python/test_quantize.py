@@ -57,7 +57,7 @@ def test_the_demo_loses_less_than_a_point(ranges, record_property):
         return np.mean([next(iter(run.values())).argmax() for run in runs] == classes)
 
     before, after = accuracy(trivet.compile(DEMO)), accuracy(quantized)
-    record_property("accuracy", (before, after))
+    record_property("accuracy", (float(before), float(after)))
     assert before > 0.85
     assert after > before - 0.01
 
