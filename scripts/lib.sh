@@ -9,6 +9,9 @@ if [[ -n ${TRIVET_CORPUS:-} ]]; then
 fi
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# With relative paths, ccache serves the Python package's build from the presets' one.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD}
+
 # The peers that the tests compare with would otherwise report their use over the network.
 export ORT_DISABLE_TELEMETRY=1 OPENVINO_TELEMETRY_OPTOUT=1
 
