@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/opencl/sources.h"
+#include "backend/opencl/tuner.h"
 #include "backend/reporter.h"
 
 namespace trivet::opencl {
@@ -33,8 +34,8 @@ struct Commands {
 
   // The commands of a product, from `first` to `last`, for the tuner.
   struct Trial {
-    std::string problem;
-    std::string tiling;
+    Problem problem;
+    Tiling tiling;
     size_t first;
     size_t last;
   };

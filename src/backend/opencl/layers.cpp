@@ -63,9 +63,8 @@ LayerCall integer_call(Emitter& emitter, const Arrangement& arrangement,
 
 // The first that the driver can run: it may fail to build a large tile, or its registers may leave
 // room for too few items.
-Tiling choose_tiling(const Emitter& emitter, const std::string& problem, const Variant& variant,
-                     const ProductSize& size) {
-  std::vector<Tiling> tilings = rank_tilings(size, emitter.turn().hardware().limits);
+Tiling choose_tiling(const Emitter& emitter, const Problem& problem, const Variant& variant) {
+  std::vector<Tiling> tilings = rank_tilings(problem.size, emitter.turn().hardware().limits);
   emitter.turn().tuner().reorder(problem, variant, tilings);
   std::exception_ptr failure;
   for (const Tiling& tiling : tilings) {
@@ -142,11 +141,9 @@ void emit_product(Emitter& emitter, Product parameters, LayerCall call) {
   if (quads == 0) {
     return;
   }
-  const std::string problem =
-      fmt::format("tiling {} of {}x{}x{} by {}, arithmetic {}", size.batch, size.rows, size.columns,
-                  size.depth, parameters.channels, code_of(call.arithmetic));
+  const Problem problem{size, parameters.channels, code_of(call.arithmetic)};
   Variant variant = variant_for("product.cl", call);
-  const Tiling tiling = choose_tiling(emitter, problem, variant, size);
+  const Tiling tiling = choose_tiling(emitter, problem, variant);
   variant.options += tiling.tile.options();
   parameters.layer = layer_of(call);
   parameters.channels = std::max(parameters.channels, 1);
@@ -165,7 +162,7 @@ void emit_product(Emitter& emitter, Product parameters, LayerCall call) {
   if (tiling.splits > 1) {
     emitter.emit({"join_splits", variant}, parameters, quads, call.operands);
   }
-  emitter.commands().trials.push_back({problem, tiling.name(), first, list.size() - 1});
+  emitter.commands().trials.push_back({problem, tiling, first, list.size() - 1});
 }
 
 void emit_depthwise(Emitter& emitter, const Windows& windows, LayerCall call) {

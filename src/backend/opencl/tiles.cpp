@@ -60,14 +60,17 @@ std::string Tile::options() const {
                      columns, item_rows, item_columns, step);
 }
 
+std::string Tile::name() const {
+  return fmt::format("{}x{} {}x{} {}", rows, columns, item_rows, item_columns, step);
+}
+
 int64_t Tiling::groups(const ProductSize& size) const {
   return size.batch * splits * ceil_divide<int64_t>(size.rows, tile.rows) *
          ceil_divide<int64_t>(size.columns, tile.columns);
 }
 
 std::string Tiling::name() const {
-  return fmt::format("{}x{} {}x{} {} /{}", tile.rows, tile.columns, tile.item_rows,
-                     tile.item_columns, tile.step, splits);
+  return fmt::format("{} /{}", tile.name(), splits);
 }
 
 // Each tile comes with the split that the model likes best, and unsplit.

@@ -18,6 +18,9 @@ struct Tile {
 
   int items() const { return (rows / item_rows) * (columns / item_columns); }
   std::string options() const;
+
+  // "64x64 4x4 16"
+  std::string name() const;
 };
 
 struct ProductSize {

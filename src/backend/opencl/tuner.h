@@ -9,6 +9,18 @@
 
 namespace trivet::opencl {
 
+// A product, as far as the speed of its tilings goes.
+struct Problem {
+  ProductSize size;
+  int64_t channels = 0;
+  int arithmetic = 0;
+
+  std::string key() const;
+
+  // Shared by those whose sizes round up to the same powers of two.
+  std::string neighbourhood() const;
+};
+
 class Tuner {
  public:
   // In each trial, every product takes the next of its tilings in the model's order.
@@ -19,20 +31,20 @@ class Tuner {
   const Findings& findings() const { return *findings_; }
 
   // Moves the one to use to the front; the rest follow, in case the driver cannot run that.
-  // `problem` names the product, whose variant lacks only a tile's options.
-  void reorder(const std::string& problem, const Variant& variant,
-               std::vector<Tiling>& tilings) const;
+  // The variant lacks only a tile's options.
+  void reorder(const Problem& problem, const Variant& variant, std::vector<Tiling>& tilings) const;
 
   bool is_timing() const { return trial_.has_value(); }
   void begin_trial(size_t trial) { trial_ = trial; }
-  void note(const std::string& problem, const std::string& tiling, double seconds);
+  void note(const Problem& problem, const Tiling& tiling, double seconds);
 
   // From now on, the findings have the fastest that were noted.
   void end_trials();
 
  private:
   struct Best {
-    std::string tiling;
+    Problem problem;
+    Tiling tiling;
     double seconds;
   };
 
