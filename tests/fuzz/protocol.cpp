@@ -150,9 +150,12 @@ void feed_host(Bytes replies) {
   }
 }
 
+// The host kills them all once it has the last reply, so the file must get that before the host
+// does. `tee` writes to its standard output first.
 void record_replies(const std::filesystem::path& file) {
+  constexpr const char* kRecorder = R"("$0" | tee /dev/fd/3 3>&1 >"$1" | cat)";
   try {
-    converse({"sh", "-c", R"("$0" | tee "$1")", own_folder() / "trivet-device", file});
+    converse({"sh", "-c", kRecorder, own_folder() / "trivet-device", file});
   } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_argument) {  // the fault that ends it
       throw;
