@@ -93,7 +93,8 @@ def arrays():
 def programs_and_requests(scratch):
     """For each set of operators, a .trivet file, and what a device is told to run it."""
     device = Path(trivet.__file__).parent / "bin/trivet-device"
-    command = ["sh", "-c", 'tee "$1" | "$0"', device, scratch / "requests"]
+    recorder = 'tee /dev/fd/3 3>&1 >"$1" | "$0"'  # The file has each request before the device.
+    command = ["sh", "-c", recorder, device, scratch / "requests"]
     seen = set()
     for path in sorted([*FOLDER.glob("onnx/*"), *FOLDER.glob("tflite/*")]):
         with contextlib.suppress(trivet.Error):

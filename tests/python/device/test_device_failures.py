@@ -175,13 +175,13 @@ def test_a_deadline_or_a_cancellation_ends_a_run_and_keeps_the_device_and_its_st
 
 @pytest.mark.parametrize("backend", ["cpu", "device"])
 def test_a_deadline_ends_one_long_recurrence(backend):
-    size = 1024
+    size = 2048
     constants = {"w": samples.random(1, size, 1), "r": samples.random(1, size, size) / size}
     node = samples.node("RNN", ["x", "w", "r"], "y", hidden_size=size)
     ends = [samples.value("x", ["steps", 64, 1])], [samples.value("y", None)]
     program = trivet.compile(samples.model([node], *ends, constants), backends=[backend])
     executor = trivet.Executor(program, threads=1)
-    inputs = {"x": np.zeros((1500, 64, 1), np.float32)}
+    inputs = {"x": np.zeros((750, 64, 1), np.float32)}
     executor.run({"x": inputs["x"][:1]})
     assert "killed" not in failure(lambda: executor.run(inputs, timeout=0.6), "timeout")
 
