@@ -9,6 +9,7 @@
 #include "trivet/executor.h"
 #include "trivet/load.h"
 #include "trivet/observer.h"
+#include "trivet/verify.h"
 
 namespace trivet::test {
 namespace {
@@ -299,6 +300,21 @@ TEST_F(OpenCl, ATunedFileBuildsNothingOnItsDevice) {
   driver.rename("another");
   EXPECT_THAT(load(file).notices(), ElementsAre(HasSubstr("not tuned for 'another")));
   EXPECT_EQ(load(compile(file, tuning).to_bytes()).tuned_devices().size(), 2);
+}
+
+TEST_F(OpenCl, ANamedNodeKeepsFullPrecisionInAFileToo) {
+  driver.say(CL_DEVICE_EXTENSIONS, "cl_khr_fp16 cl_khr_fp64");
+  for (const size_t kept : {0, 1, 2}) {
+    CompileOptions relaxed = options;
+    relaxed.precision = Precision::relaxed;
+    relaxed.full_precision = {program.placement()[kept].node};
+    const Verification found = verify(load(compile(graph, relaxed).to_bytes()), rows(40));
+    EXPECT_EQ(found.fault, "");
+    ASSERT_EQ(found.commands.size(), 3);
+    for (size_t i = 0; i < 3; ++i) {
+      EXPECT_EQ(found.commands[i].own_error < 1e-5, i == kept) << i << " with " << kept << " kept";
+    }
+  }
 }
 
 TEST(OpenClHardware, IsChosenByIndexOrByName) {
