@@ -131,6 +131,20 @@ def test_memory(backend):
     assert "TRIVET_MAX_MEMORY" in refusal(lambda: run(spread(2**44), backends=[backend]))
 
 
+@pytest.mark.parametrize("backend", ["cpu", "device", "reference"])
+@pytest.mark.parametrize(
+    ("op", "operands", "mode", "amounts"),
+    [
+        ("Pad", ["x", "amounts"], "edge", [0, 2**44]),
+        ("Resize", ["x", "", "", "amounts"], "nearest", [2**44]),
+        ("Resize", ["x", "", "", "amounts"], "linear", [2**44]),
+    ],
+)
+def test_a_table_of_indices_counts_before_it_is_made(backend, op, operands, mode, amounts):
+    wide = model([node(op, operands, "y", mode=mode)], *ENDS, {"amounts": np.array(amounts)})
+    assert "TRIVET_MAX_MEMORY" in refusal(lambda: run(wide, backends=[backend]))
+
+
 def test_memory_is_counted_back_when_it_is_freed(monkeypatch):
     monkeypatch.setenv("TRIVET_MAX_MEMORY", "10M")
     np.save("x.npy", ONE["x"])

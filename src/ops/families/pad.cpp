@@ -1,6 +1,8 @@
 // Pad. Negative pads crop first, and the others then extend what is left.
 #include <algorithm>
 
+#include "base/allocate.h"
+#include "base/checked.h"
 #include "ops/define.h"
 #include "ops/geometry.h"
 #include "ops/runs.h"
@@ -98,7 +100,9 @@ std::vector<PadAxis> pad_axes(size_t rank, const Tensor& pads, const Tensor* axe
 std::vector<int64_t> pad_sources(PadMode mode, int64_t size, PadAxis pads) {
   const int64_t cropped = -std::clamp<int64_t>(pads.begin, -size, 0);
   const int64_t kept = size - cropped + std::clamp<int64_t>(pads.end, -size, 0);
-  std::vector<int64_t> sources(size + pads.begin + pads.end);
+  const int64_t count = size + pads.begin + pads.end;
+  expect_room(checked_multiply(count, sizeof(int64_t)));
+  std::vector<int64_t> sources(count);
   for (int64_t i = 0; i < std::ssize(sources); ++i) {
     const int64_t source = source_of(mode, i - std::max<int64_t>(pads.begin, 0), kept);
     sources[i] = source < 0 ? source : source + cropped;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/allocate.h"
 #include "base/checked.h"
 #include "ops/define.h"
 #include "ops/families/interpolation.h"
@@ -246,7 +247,10 @@ ResizeAxis sample_axis(const op::Resize& resize, size_t which, const Sampling& s
     const double radius = resize.interpolation == Interpolation::cubic ? 2 : 1;
     axis.taps = 2 * to_size(std::ceil(radius / squeeze));
   }
-  axis.indices.reserve(checked_multiply(axis.output, axis.taps));
+  const int64_t count = checked_multiply(axis.output, axis.taps);
+  expect_room(checked_multiply(count, sizeof(int64_t) + sizeof(double)));
+  axis.indices.reserve(count);
+  axis.weights.reserve(count);
   const auto last = static_cast<double>(sampling.input - 1);
   for (int64_t o = 0; o < axis.output; ++o) {
     double x = coordinate_of(resize, sampling, o);
